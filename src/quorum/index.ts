@@ -1,0 +1,3 @@
+export { cyclicBase, MAX_VOTERS } from "./base.js";
+export { type QuorumKind, type QuorumSystem, quorumSystem } from "./system.js";
+export { parseQuorumTable } from "./table.js";
