@@ -1,0 +1,25 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+
+const EXIT_USAGE = 64;
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+
+// Commands made with `program.command()` inherit these settings.
+const program = new Command("quorlock")
+  .description("Distributed locks with no lock server.")
+  .version(version)
+  .enablePositionalOptions()
+  .showHelpAfterError("Add --help for the flags and an example.")
+  .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : EXIT_USAGE))
+  .addHelpText("after", "\nExample:\n  quorlock run --local backup -- ./backup.sh");
+
+const lab = program.command("lab").description("run, measure, check and draw the algorithms");
+
+// The lab is large, and `run` must start fast.
+if (process.argv.slice(2, 4).includes("lab")) {
+  const { addLabCommands } = await import("./lab/index.js");
+  addLabCommands(lab);
+}
+
+await program.parseAsync();
