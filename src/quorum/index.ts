@@ -1,3 +1,4 @@
+export { analyzeQuorums, type QuorumAnalysis } from "./analysis.js";
 export { cyclicBase, MAX_VOTERS } from "./base.js";
 export { type QuorumKind, type QuorumSystem, quorumSystem } from "./system.js";
 export { parseQuorumTable } from "./table.js";

@@ -8,7 +8,7 @@ interface Row {
   members: number[];
 }
 
-const PROCESS = /^(?:\p{L}+_?)?(\d+)$/u;
+const PROCESS = /^(?:(?:[psn]|process|site|node)_?)?(\d+)$/i;
 const LABEL = /^[\p{L}\s_]*[([]?(\d+)[)\]]?$/u;
 const FORM = 'Write one set a line, such as "R1 = {1, 2, 3}".';
 
@@ -68,7 +68,7 @@ function typedRow(text: string, where: string): Row {
   const words = rest.split(/[\s,;|{[\]()]+/).filter(Boolean);
   let label = written?.replace(/[,;|]/g, " ").trim();
   // In a spreadsheet's row "R1,1,2,3" only the letter tells the label from the members.
-  if (!label && /^\D/.test(words[0] ?? "") && /^\d/.test(words[1] ?? "")) label = words.shift();
+  if (!label && /^\D+\d+ \d|^[RQV]\d+ /i.test(words.slice(0, 2).join(" "))) label = words.shift();
   return {
     where,
     owner: label ? numberIn(label, LABEL, where) : undefined,
@@ -91,6 +91,10 @@ function arrange(rows: Row[]): number[][] {
   const count = rows.length;
   if (count === 0) throw new Error(`The quorum table has no sets. ${FORM}`);
   if (count > MAX_VOTERS) throw new Error(`The quorum table has ${count} sets; the limit is ${MAX_VOTERS}.`);
+  const unlabelled = rows.find(({ owner }) => owner === undefined);
+  if (unlabelled && rows.some(({ owner }) => owner !== undefined)) {
+    throw new Error(`${unlabelled.where} does not say whose set it is, as others do. ${FORM}`);
+  }
   const table = new Array<number[]>(count);
   for (const [index, { where, owner = index + 1, members }] of rows.entries()) {
     if (members.length === 0) throw new Error(`${where}: the set is empty.`);

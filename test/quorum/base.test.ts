@@ -38,3 +38,12 @@ test("Wichmann rulers have their known sizes", () => {
   const sizes = [100, 200, 500, 1000, 2000, 5000, 10_000].map((voters) => cyclicBase(voters).length);
   expect(sizes).toEqual([12, 17, 27, 39, 55, 87, 122]);
 });
+
+test("up to 79 voters the size is the smallest known to be possible", () => {
+  // The last N of each size's unbroken run, and the N that depart from the runs.
+  const lastOfSize = [1, 3, 7, 13, 19, 28, 37, 51, 65, 79];
+  const exceptions = { 21: 5, 31: 6, 39: 7, 57: 8, 73: 9 };
+  const counts = range(79).map((index) => index + 1);
+  const smallest = (voters) => exceptions[voters] ?? lastOfSize.findIndex((last) => voters <= last) + 1;
+  expect(counts.map((voters) => cyclicBase(voters).length)).toEqual(counts.map(smallest));
+});

@@ -1,0 +1,10 @@
+export {
+  analyzeQuorums,
+  cyclicBase,
+  MAX_VOTERS,
+  parseQuorumTable,
+  type QuorumAnalysis,
+  type QuorumKind,
+  type QuorumSystem,
+  quorumSystem,
+} from "./quorum/index.js";
