@@ -1,0 +1,1 @@
+export const open = () => ({ operations: { request: () => async (_name, section) => section() } });

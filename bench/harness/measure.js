@@ -1,0 +1,102 @@
+// One timed run, and interleaved rounds of them.
+import { nowMs } from "./clock.js";
+import { auditHolds } from "./holds.js";
+import { median, percentileMs, sum } from "./statistics.js";
+import { callAll } from "./teams.js";
+
+/** Each run starts with this much untimed work, which wakes the processes and fills the queues. */
+const LEAD_IN_MS = 100;
+const WARM_UP_SECONDS = 0.15;
+let runsStarted = 0;
+
+export function nextWindow(seconds) {
+  const fromMs = nowMs() + LEAD_IN_MS;
+  return { runId: runsStarted++, fromMs, untilMs: fromMs + seconds * 1000 };
+}
+
+export async function measure(team, workload, seconds) {
+  const clients = team.clients.slice(0, workload.processes);
+  const before = await team.usage(clients.length);
+  const window = nextWindow(seconds);
+  await callAll(clients, "run", { ...workload, ...window });
+  const after = await team.usage(clients.length);
+  const records = await callAll(clients, "takeRecord");
+
+  const column = (key) => records.map((record) => record[key]);
+  const { holds, overlaps, handOffs, gaps } = auditHolds(column("holds"), { ...workload, ...window });
+  const cycles = sum(column("timedCycles"));
+  // The counters are read outside the run, so they cover its lead-in and its end too.
+  const perCycle = (counter) => (after[counter] - before[counter]) / sum(column("allCycles"));
+  return {
+    rate: (workload.countHandOffs ? handOffs : cycles) / seconds,
+    cyclesPerSecond: cycles / seconds,
+    p50Ms: percentileMs(column("waits"), 0.5),
+    p99Ms: percentileMs(column("waits"), 0.99),
+    longestMs: Math.max(...column("longestMs")),
+    handOffGapMs: percentileMs([gaps], 0.5),
+    clientCpuUs: perCycle("clientCpuUs"),
+    serverCpuUs: perCycle("serverCpuUs"),
+    messages: perCycle("messages"),
+    shares: column("timedCycles").map((count) => count / cycles),
+    holds,
+    overlaps,
+  };
+}
+
+/** How far the process furthest from an even share is from it, as a fraction of that share. */
+export const unevenness = (shares) => Math.max(...shares.map((share) => Math.abs(share * shares.length - 1)));
+
+function summarise({ team, workload, runs }) {
+  const column = (key) => runs.map((run) => run[key]);
+  const medians = Object.keys(runs[0])
+    .filter((key) => typeof runs[0][key] === "number")
+    .map((key) => [key, median(column(key))]);
+  return {
+    contender: team.id,
+    workload: workload.id,
+    ...Object.fromEntries(medians),
+    lowestRate: Math.min(...column("rate")),
+    highestRate: Math.max(...column("rate")),
+    longestMs: Math.max(...column("longestMs")),
+    shares: column("shares").sort((a, b) => unevenness(b) - unevenness(a))[0],
+    holds: sum(column("holds")),
+    overlaps: sum(column("overlaps")),
+    runs,
+  };
+}
+
+/** Like `measure`, but a failure or an overlap is reported as a problem. Gives nothing after a failure. */
+export async function measureChecked(team, workload, seconds, report) {
+  const subject = `${team.id} on ${workload.id}`;
+  const run = await measure(team, workload, seconds).catch((error) => report.problem(subject, error));
+  if (run?.overlaps > 0) {
+    report.problem(subject, new Error(`EXCLUSION BROKEN in ${run.overlaps} of ${run.holds} holds`));
+  }
+  return run;
+}
+
+/** Contention leaves a poller few cycles, so every client's code is first compiled on free names. */
+export async function warmUpTeams(teams, report) {
+  const workload = { id: "the warm-up", processes: 4, tasks: 4, names: 100_000 };
+  for (const team of teams) await measureChecked(team, workload, 0.4, report);
+}
+
+/** Warms up each `{ team, workload }`, then times each once a round, reversing the order every round. */
+export async function measureRounds(pairs, { rounds, seconds }, report) {
+  const cells = pairs.map((pair) => ({ ...pair, runs: [], failed: false }));
+  for (let round = 0; round <= rounds; round++) {
+    report.progress(round === 0 ? `warming up ${cells.length} pairings` : `round ${round} of ${rounds}`);
+    for (const cell of round % 2 === 0 ? cells : cells.toReversed()) {
+      if (cell.failed) continue;
+      const run = await measureChecked(
+        cell.team,
+        cell.workload,
+        round === 0 ? WARM_UP_SECONDS : seconds,
+        report,
+      );
+      if (!run) cell.failed = true;
+      else if (round > 0) cell.runs.push(run);
+    }
+  }
+  return cells.filter((cell) => !cell.failed).map(summarise);
+}
