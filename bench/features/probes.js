@@ -89,7 +89,9 @@ export async function refusedTry(teams, { rounds, seconds }, report) {
     refusalMs: await whileHeld(team, 1, (client) => client.call("timeRefusalMs", seconds)),
   }));
   const rows = results.map((row) => [row.contender, duration(row.refusalMs)]);
-  report.table("A try at a lock that another process holds", ["Lock", "Mean time to the refusal"], rows, {note: "redis-semaphore sleeps once, for 1 ms at least, before it reports a refusal."});
+  report.table("A try at a lock that another process holds", ["Lock", "Mean time to the refusal"], rows, {
+    note: "redis-semaphore sleeps once, for 1 ms at least, before it reports a refusal.",
+  });
   return results;
 }
 
