@@ -10,6 +10,7 @@ interface Row {
 
 const PROCESS = /^(?:(?:[psn]|process|site|node)_?)?(\d+)$/i;
 const LABEL = /^[\p{L}\s_]*[([]?(\d+)[)\]]?$/u;
+const COMMENT = /(#|\/\/|```).*/g;
 const FORM = 'Write one set a line, such as "R1 = {1, 2, 3}".';
 
 /**
@@ -18,7 +19,7 @@ const FORM = 'Write one set a line, such as "R1 = {1, 2, 3}".';
  */
 export function parseQuorumTable(text: string): number[][] {
   // Normalising turns subscripts and full-width digits, as pasted from slides, into plain ones.
-  const plain = text.normalize("NFKC");
+  const plain = text.normalize("NFKC").replace(COMMENT, "");
   const table = arrange(/^\s*(\[\s*\[|\{\s*")/.test(plain) ? jsonRows(plain.trim()) : typedRows(plain));
   const pair = disjointPair(table);
   if (pair) {
@@ -37,7 +38,7 @@ function jsonRows(text: string): Row[] {
   try {
     parsed = JSON.parse(text);
   } catch (cause) {
-    throw new Error(`The quorum table is not valid JSON: ${(cause as Error).message}`, { cause });
+    throw new Error(`The quorum table is not valid JSON: ${printable((cause as Error).message)}`, { cause });
   }
   const sets = "quorums" in parsed ? parsed.quorums : parsed;
   return Object.entries(sets ?? {}).map(([key, members], index) => {
@@ -56,7 +57,7 @@ function jsonRows(text: string): Row[] {
 function typedRows(text: string): Row[] {
   const rows: Row[] = [];
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-    const content = line.replace(/(#|\/\/).*/, "").replaceAll('"', "");
+    const content = line.replaceAll('"', "");
     // A closing brace ends a set, so that several may share a line. Text with no digit is a heading.
     for (const set of content.split("}")) if (/\d/.test(set)) rows.push(typedRow(set, `Line ${index + 1}`));
   }
@@ -84,7 +85,11 @@ function numberIn(word: string, form: RegExp, where: string): number {
 }
 
 function quote(word: string): string {
-  return JSON.stringify(word.slice(0, 40).replace(/\p{C}/gu, "\ufffd"));
+  return JSON.stringify(printable(word.slice(0, 40)));
+}
+
+function printable(text: string): string {
+  return text.replace(/\p{C}/gu, "\ufffd");
 }
 
 function arrange(rows: Row[]): number[][] {

@@ -10,6 +10,7 @@ test.each([
   "1\t2\r2\t3\r3\t1",
   "P1 P2\nP2 P3\nP3 P1",
   'set;first;second\n"R1";"1";"2";\n"R2";"2";"3";\n"R3";"3";"1";\n;;;',
+  "```json\n// For 3 sites\n[[1, 2], [2, 3], [3, 1]]\n```",
   "{{1,2},{2,3},{3,1}}",
   "\ufeff[[1, 2], [2, 3], [3, 1]]",
   '{ "voters": 3, "quorums": [[1, 2], [2, 3], [3, 1]] }',
@@ -37,6 +38,7 @@ test.each([
   ["[[1.5]]", /Set 1: "1.5" is not a process number/],
   ["[[1], 1]", /Set 2 must be an array/],
   ["[[1],", /not valid JSON/],
+  ["[[\u001b]]", /^\P{C}*not valid JSON\P{C}*$/u],
 ])("refuses %j", (text, message) => {
   expect(() => parseQuorumTable(text)).toThrow(message);
 });
