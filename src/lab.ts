@@ -1,3 +1,86 @@
+/** `quorlock/lab`: run, measure, check and draw algorithms. It touches nothing of Node's, so it loads in a browser. */
+
+export {
+  type Algorithm,
+  type ClassicHost,
+  type ClassicMachine,
+  type Command,
+  type Event,
+  type Formula,
+  label,
+  labels,
+  type Message,
+  type Setup,
+  type View,
+} from "./classic/algorithm.js";
+export { algorithms, findAlgorithm } from "./lab/catalogue.js";
+export { type CheckOptions, type CheckResult, check, checkInSlices } from "./lab/check/check.js";
+export type { Model, Property, State } from "./lab/check/model.js";
+export {
+  type Counterexample,
+  finish,
+  type Progress,
+  type SearchLimits,
+  type SearchResult,
+  search,
+} from "./lab/check/search.js";
+export { copyState, fingerprint, Interner } from "./lab/check/snapshot.js";
+export { LabError } from "./lab/input.js";
+export {
+  type CompareOptions,
+  type Comparison,
+  compare,
+  compareElections,
+  type ElectionComparison,
+} from "./lab/measure/compare.js";
+export { measureRun } from "./lab/measure/measure-run.js";
+export type { Measurements, Summary } from "./lab/measure/meter.js";
+export { type Report, simulate } from "./lab/measure/simulate.js";
+export {
+  type Crash,
+  DISTRIBUTIONS,
+  type Distribution,
+  type Load,
+  type SimulateOptions,
+  type TokenLoss,
+} from "./lab/measure/workload.js";
+export {
+  type Choice,
+  formatChoice,
+  formatChoices,
+  type MessageChoice,
+  type ProcessChoice,
+  parseChoices,
+} from "./lab/run/choice.js";
+export { describeMessage, type Phase } from "./lab/run/reaction.js";
+export { type Envelope, type ProcessView, Run, type Step } from "./lab/run/run.js";
+export {
+  MAX_TRACE_CHARACTERS,
+  MAX_TRACE_STEPS,
+  makeTrace,
+  openTrace,
+  parseTrace,
+  replayTrace,
+  type Trace,
+  traceOf,
+} from "./lab/run/trace.js";
+export { type Violation, type Wait, waitCycle } from "./lab/run/violation.js";
+export { MAX_NODES, Scenario, type ScenarioOptions } from "./lab/scenario.js";
+export { Channel, type ChannelOptions } from "./lab/sim/channel.js";
+export { Clock, type ClockOptions } from "./lab/sim/clock.js";
+export { type Ports, SimProcess } from "./lab/sim/process.js";
+export { Random } from "./lab/sim/random.js";
+export { Scheduler } from "./lab/sim/scheduler.js";
+export {
+  compareStamped,
+  happenedBefore,
+  LamportClock,
+  precedes,
+  type Stamped,
+  VectorClock,
+  type VectorStamp,
+} from "./machine/clocks.js";
+export type { Host, Machine, Peer } from "./machine/machine.js";
 export {
   analyzeQuorums,
   cyclicBase,
