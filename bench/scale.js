@@ -27,6 +27,6 @@ await runCommand({
     "etcd3",
   ]),
   workloads: ["voters", ...Object.keys(DELAYS_MS)],
-  defaults: { rounds: 3, seconds: 1 },
+  defaults: { rounds: 3, seconds: 0.8 },
   run,
 });

@@ -84,7 +84,7 @@ export async function startup(teams, { rounds }, report) {
 }
 
 export async function refusedTry(teams, { rounds, seconds }, report) {
-  const subjects = among(teams, ["ours-inside", "ours-separate", "redis-semaphore-1-tuned", "postgres"]);
+  const subjects = among(teams, ["ours-inside", "ours-separate", "redis-semaphore-1", "postgres"]);
   const results = await sampleInTurn(subjects, rounds, async (team) => ({
     refusalMs: await whileHeld(team, 1, (client) => client.call("timeRefusalMs", seconds)),
   }));

@@ -5,7 +5,7 @@ import { WORKLOADS } from "../harness/workloads.js";
 
 const { fresh, wide, hot, "hot-many": hotMany } = WORKLOADS;
 const OURS = ["ours-inside", "ours-separate"];
-const REDIS = "redis-semaphore-1-tuned";
+const REDIS = "redis-semaphore-1";
 
 const feature = (id, title, workload, peers) => ({ ...workload, id, title, contenders: [...OURS, ...peers] });
 
@@ -13,7 +13,7 @@ const RATES = [
   feature("request", "request, new names", fresh, [REDIS]),
   feature("acquire", "acquire, new names", { ...fresh, operation: "acquire" }, [REDIS]),
   feature("try", "try, new names", { ...fresh, operation: "try" }, [REDIS, "postgres"]),
-  feature("all", "requestAll, 3 new names", { ...fresh, operation: "all" }, ["redlock-1-tuned"]),
+  feature("all", "requestAll, 3 new names", { ...fresh, operation: "all" }, ["redlock-1"]),
   feature("shared", "shared, 4 × 16 on one name", { ...hotMany, operation: "shared", limit: 64 }, [
     "postgres",
   ]),
@@ -21,7 +21,7 @@ const RATES = [
     "semaphore",
     "4 permits, 4 × 4 on one name",
     { ...hotMany, tasks: 4, operation: "semaphore", limit: 4 },
-    [REDIS],
+    [REDIS, `${REDIS}-tuned`],
   ),
   feature("long-names", "new names of 4,000 characters", { ...fresh, namePrefix: "n".repeat(4000) }, [REDIS]),
   feature(

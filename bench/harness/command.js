@@ -11,7 +11,7 @@ const OPTIONS = {
   only: ["LIST", "contenders: ids, beginnings of ids (ours, redlock), or peers"],
   workloads: ["LIST", "which of the workloads below to run"],
   rounds: ["N", "timed rounds"],
-  seconds: ["S", "length of each timed run"],
+  seconds: ["S", "length of each timed run; the default is halved when no peer takes part"],
   json: ["FILE", "write every figure of every round"],
   markdown: ["FILE", "write the tables that are printed"],
   "cpu-prof": ["FOLDER", "write a V8 profile of each of quorlock's processes"],
@@ -65,7 +65,9 @@ function readOptions(command) {
   const { values } = parseArgs({ options: { ...types, help: { type: "boolean", short: "h" } } });
   if (values.help) return printHelp(command, options);
   const rounds = Number(values.rounds ?? command.defaults.rounds);
-  const seconds = Number(values.seconds ?? command.defaults.seconds);
+  const contenders = chooseContenders(values.only, command.contenders);
+  const oursAlone = contenders.every(({ ours }) => ours);
+  const seconds = Number(values.seconds ?? command.defaults.seconds / (oursAlone ? 2 : 1));
   if (!(Number.isInteger(rounds) && rounds > 0)) throw new Error("--rounds must be a whole number above 0");
   if (!(seconds > 0 && seconds <= 30)) throw new Error("--seconds must be above 0 and at most 30");
   const workloads = values.workloads?.split(",") ?? command.workloads;
@@ -73,7 +75,6 @@ function readOptions(command) {
   if (unknown !== undefined) {
     throw new Error(`--workloads: "${unknown}" is not one of ${command.workloads.join(", ")}`);
   }
-  const contenders = chooseContenders(values.only, command.contenders);
   return { ...values, rounds, seconds, workloads, contenders, profileFolder: values["cpu-prof"] };
 }
 

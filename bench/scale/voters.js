@@ -8,7 +8,7 @@ const LOAD = { requesters: 32, freeLocks: 50, contendedLocks: 8 };
 async function startCluster(size, quorums) {
   const worker = startWorker("cluster");
   const addresses = (await freePorts(size)).map(loopback);
-  await worker.call("open", { addresses, quorums, folder: temporaryFolder() });
+  await worker.call("open", { addresses, majority: quorums === "majority", folder: temporaryFolder() });
   return { size, quorums, worker };
 }
 

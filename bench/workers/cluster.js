@@ -11,8 +11,8 @@ const SETTLE_MS = 50;
 let cluster;
 let voters;
 
-export async function open({ addresses, quorums, folder }) {
-  cluster = { voters: addresses, quorums, insecure: true };
+export async function open({ addresses, majority, folder }) {
+  cluster = { voters: addresses, insecure: true, ...(majority && { quorums: "majority" }) };
   voters = addresses.map((self, index) => serve({ ...cluster, self, stateDir: `${folder}/${index}` }));
   await Promise.all(voters.map((voter) => voter.ready()));
 }
