@@ -31,6 +31,7 @@ async function run(options, report) {
   if (chosen("idle")) await runSection("idle", idle);
   await warmUpTeams(
     teams.filter(({ id }) => id !== NO_LOCK.id),
+    options,
     report,
   );
   for (const [id, section] of Object.entries(SECTIONS)) {

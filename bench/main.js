@@ -100,7 +100,7 @@ async function run(options, report) {
   );
   // The untimed runs of other workloads would blur a profile.
   const unprofiled = teams.filter(({ ours }) => !(ours && options.profileFolder));
-  await warmUpTeams(unprofiled, report);
+  await warmUpTeams(unprofiled, options, report);
   const results = await measureRounds(pairs, options, report);
   const checked = [...results];
   for (const team of unprofiled) {

@@ -75,10 +75,13 @@ export async function measureChecked(team, workload, seconds, report) {
   return run;
 }
 
-/** Contention leaves a poller few cycles, so every client's code is first compiled on free names. */
-export async function warmUpTeams(teams, report) {
+/**
+ * Contention leaves a process few cycles, so every client first has its code compiled on free names.
+ * With less than 2 s of this, PostgreSQL's rate on `hot` is still rising from round to round.
+ */
+export async function warmUpTeams(teams, { seconds }, report) {
   const workload = { id: "the warm-up", processes: 4, tasks: 4, names: 100_000 };
-  for (const team of teams) await measureChecked(team, workload, 0.4, report);
+  for (const team of teams) await measureChecked(team, workload, Math.min(4 * seconds, 2), report);
 }
 
 /** Warms up each `{ team, workload }`, then times each once a round, reversing the order every round. */

@@ -73,7 +73,7 @@ export async function measureDelays(delaysMs, options, report) {
   };
   const context = { servers: serverPool(route), profileFolder: options.profileFolder };
   const teams = await startTeams(options.contenders, context, report);
-  await warmUpTeams(teams, report);
+  await warmUpTeams(teams, options, report);
   const pairs = [WORKLOADS.fresh, WORKLOADS.hot].flatMap((workload) =>
     teams.map((team) => ({ team, workload })),
   );
