@@ -15,6 +15,7 @@ export {
 } from "./classic/algorithm.js";
 export { algorithms, findAlgorithm } from "./lab/catalogue.js";
 export { type CheckOptions, type CheckResult, check, checkInSlices } from "./lab/check/check.js";
+export { MAX_CHECKED_NODES } from "./lab/check/classic-model.js";
 export type { Model, Property, State } from "./lab/check/model.js";
 export {
   type Counterexample,
@@ -25,6 +26,9 @@ export {
   search,
 } from "./lab/check/search.js";
 export { copyState, fingerprint, Interner } from "./lab/check/snapshot.js";
+export { mermaidDiagram, shivizLog, vectorStamps } from "./lab/draw/logs.js";
+export { comparisonSvg, METRICS, type PlotOptions } from "./lab/draw/plot.js";
+export { spaceTimeSvg } from "./lab/draw/space-time.js";
 export { LabError } from "./lab/input.js";
 export {
   type CompareOptions,

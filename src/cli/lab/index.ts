@@ -1,7 +1,17 @@
 import type { Command } from "commander";
+import { addCheckCommand } from "./check.js";
+import { addCompareCommand } from "./compare.js";
+import { addListCommand } from "./list.js";
 import { addQuorumsCommand } from "./quorums.js";
+import { addReplayCommand } from "./replay.js";
+import { addSimulateCommand } from "./simulate.js";
 
 export function addLabCommands(lab: Command): void {
+  addListCommand(lab);
+  addSimulateCommand(lab);
+  addCompareCommand(lab);
+  addCheckCommand(lab);
+  addReplayCommand(lab);
   addQuorumsCommand(lab);
   lab.addHelpText("after", "\nExample:\n  quorlock lab check maekawa-basic --nodes 3");
 }

@@ -70,6 +70,10 @@ export class Group {
     });
   }
 
+  get tokensLost(): number {
+    return this.workload.tokenLosses.length - this.losses.length;
+  }
+
   member(id: number): Member {
     return this.members[id] as Member;
   }

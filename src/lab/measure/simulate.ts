@@ -23,6 +23,7 @@ export interface Report extends Measurements {
   readonly leader: number | null;
   /** Virtual time of the last entry, exit, fault or change of leader. */
   readonly elapsedMs: number;
+  readonly tokensLost: number;
   readonly events: number;
   readonly trace?: Trace;
 }
@@ -87,6 +88,7 @@ class Simulation {
       ...group.meter.read(),
       leader: agreedLeader(group.members),
       elapsedMs: this.progressAtMs,
+      tokensLost: group.tokensLost,
       events: this.scheduler.events,
       trace: recorder && makeTrace(scenario, recorder.choices, { timesMs: recorder.timesMs }),
     };
@@ -186,7 +188,8 @@ class Simulation {
     };
     if (!this.requestsLeft.some(Boolean)) return;
     this.turnTaken = true;
-    this.plan(2 * delayMs, take);
+    // Up to one round more, so that a ring's token may be anywhere.
+    this.plan(delayMs * this.random.between(2, 2 + scenario.nodes), take);
   }
 
   private request(id: number): void {

@@ -1,0 +1,118 @@
+import type { Comparison } from "../measure/compare.js";
+import { colour, element, FAINT, INK, picture, text, tooltip } from "./svg.js";
+
+export const METRICS = {
+  messages: { title: "Messages per entry", field: "messagesPerEntry" },
+  delay: { title: "Synchronisation delay, in message times", field: "syncDelayT" },
+  response: { title: "Response time, in message times", field: "responseT" },
+  throughput: { title: "Entries per message time", field: "entriesPerT" },
+  fairness: { title: "Fairness (Jain's index)", field: "fairness" },
+} as const;
+
+export interface PlotOptions {
+  /** Default "messages". */
+  metric?: keyof typeof METRICS;
+  /** The x axis. Each value of the other gets a panel. Default "nodes" if there are several, else "load". */
+  against?: "nodes" | "load";
+}
+
+const PANEL = { width: 340, height: 280, gap: 64, top: 66 };
+const LEGEND_WIDTH = 240;
+const MARKERS = [
+  "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0",
+  "m-4 -4h8v8h-8z",
+  "m0 -5l5 9h-10z",
+  "m0 -5l5 5l-5 5l-5 -5z",
+  "m0 5l5 -9h-10z",
+  "m-4 -4l8 8m0 -8l-8 8",
+  "m-5 0h10m-5 -5v10",
+];
+
+const distinct = <T>(values: readonly T[]) => [...new Set(values)];
+const short = (value: number) => String(Number(value.toPrecision(4)));
+
+/** One line for each algorithm, with a marker of its own. A run that did not complete is left out. */
+export function comparisonSvg(rows: readonly Comparison[], options: PlotOptions = {}): string {
+  const { title, field } = METRICS[options.metric ?? "messages"];
+  const against = options.against ?? (distinct(rows.map(({ nodes }) => nodes)).length > 1 ? "nodes" : "load");
+  const other = against === "nodes" ? "load" : "nodes";
+  const names = distinct(rows.map(({ algorithm }) => algorithm));
+  const measured = rows.filter((row) => row.outcome === "completed" && row[field] !== null);
+  const ticks = niceTicks(Math.max(0, ...measured.map((row) => row[field] ?? 0)));
+  const yOf = (value: number) => PANEL.top + PANEL.height * (1 - value / (ticks.at(-1) as number));
+  const shares = axisShares(rows, against);
+  const panels = distinct(rows.map((row) => row[other]));
+
+  const parts = panels.flatMap((panel, position) => {
+    const left = PANEL.gap + position * (PANEL.width + PANEL.gap);
+    const xOf = (value: Comparison["load"]) => left + 16 + (PANEL.width - 32) * (shares.get(value) ?? 0);
+    const bottom = yOf(0);
+    const middle = { "text-anchor": "middle" };
+    const frame = [
+      text(left, PANEL.top - 14, other === "nodes" ? `N = ${panel}` : `Load: ${panel}`, {
+        "font-weight": 600,
+      }),
+      ...ticks.flatMap((tick) => [
+        element("path", { d: `M${left} ${yOf(tick)}h${PANEL.width}`, stroke: tick === 0 ? INK : FAINT }),
+        text(left - 8, yOf(tick) + 4, short(tick), { "text-anchor": "end" }),
+      ]),
+      ...[...shares.keys()].map((value) => text(xOf(value), bottom + 18, String(value), middle)),
+      text(left + PANEL.width / 2, bottom + 38, against === "nodes" ? "Processes (N)" : "Load", middle),
+    ];
+    const lines = names.flatMap((name, index) => {
+      const points = measured
+        .filter((row) => row.algorithm === name && row[other] === panel)
+        .map((row) => ({
+          x: xOf(row[against]),
+          y: yOf(row[field] ?? 0),
+          note: `${name}: ${short(row[field] ?? 0)}`,
+        }));
+      return series(
+        points.sort((a, b) => a.x - b.x),
+        index,
+      );
+    });
+    return [...frame, ...lines];
+  });
+
+  const legendX = panels.length * (PANEL.width + PANEL.gap) + 36;
+  const legend = names.flatMap((name, index) => {
+    const y = PANEL.top + 22 * index;
+    return [...series([{ x: legendX, y, note: name }], index), text(legendX + 14, y + 4, name)];
+  });
+  return picture(legendX + LEGEND_WIDTH - 36, PANEL.top + PANEL.height + 56, title, [...parts, ...legend]);
+}
+
+/** Where each value stands on the x axis, from 0 to 1: sizes to scale, and loads evenly from light to saturated. */
+function axisShares(rows: readonly Comparison[], against: "nodes" | "load"): Map<Comparison["load"], number> {
+  const rank = (value: Comparison["load"]) =>
+    value === "light" ? 0 : value === "saturated" ? Infinity : value;
+  const values = distinct(rows.map((row) => row[against])).sort((a, b) => rank(a) - rank(b));
+  const places = values.map((value, index) => (against === "nodes" ? rank(value) : index));
+  const [first, last] = [Math.min(...places), Math.max(...places)];
+  const shareOf = (place: number) => (first === last ? 0.5 : (place - first) / (last - first));
+  return new Map(values.map((value, index) => [value, shareOf(places[index] as number)]));
+}
+
+function series(points: readonly { x: number; y: number; note: string }[], index: number): string[] {
+  const stroke = { stroke: colour(index), "stroke-width": 1.8 };
+  const at = ({ x, y }: { x: number; y: number }) => `${x.toFixed(1)} ${y.toFixed(1)}`;
+  const dashes = index < MARKERS.length ? undefined : "5 3";
+  const line = { points: points.map(at).join(" "), fill: "none", "stroke-dasharray": dashes, ...stroke };
+  const fill = dashes ? colour(index) : "#ffffff";
+  const shape = MARKERS[index % MARKERS.length];
+  return [
+    element("polyline", line),
+    ...points.map((point) =>
+      element("path", { d: `M${at(point)}${shape}`, fill, ...stroke }, tooltip(point.note)),
+    ),
+  ];
+}
+
+/** Round values from 0 to at least `most`. */
+function niceTicks(most: number): number[] {
+  const top = most || 1;
+  const power = 10 ** Math.floor(Math.log10(top / 5));
+  const gap = power * ([1, 2, 5].find((factor) => top / (power * factor) <= 6) ?? 10);
+  return Array.from({ length: Math.ceil(top / gap - 1e-9) + 1 }, (_, index) => index * gap);
+}

@@ -1,0 +1,156 @@
+import { label } from "../../classic/algorithm.js";
+import { describeMessage } from "../run/reaction.js";
+import type { Envelope, Run, Step } from "../run/run.js";
+import { colour, element, FAINT, INK, picture, text, tooltip } from "./svg.js";
+
+const LEFT = 56;
+const TOP = 96;
+const COLUMN = 58;
+const ROW = 76;
+const MIN_WIDTH = 760;
+const CHARACTER_WIDTH = 6.6;
+const HALO = { stroke: "#ffffff", "stroke-width": 3, "paint-order": "stroke" };
+
+const xOf = (column: number) => LEFT + 30 + column * COLUMN;
+const yOf = (process: number) => TOP + process * ROW;
+
+/** A line for each process and a column for each step, with messages, critical sections and Lamport stamps. */
+export function spaceTimeSvg(run: Run): string {
+  const { nodes, algorithm } = run.scenario;
+  const steps = [...run.opening, ...run.steps];
+  const verdict = run.violation()?.text ?? "";
+  const width = Math.max(MIN_WIDTH, xOf(steps.length) + 40);
+  const lines = wrap(verdict, Math.floor((width - 32) / CHARACTER_WIDTH));
+  const bottom = yOf(nodes - 1) + 52;
+  const parts = [
+    text(
+      16,
+      46,
+      "Numbers are Lamport stamps. Thin bar: waiting. Thick bar: inside. Dashed: in flight, or lost (×).",
+      {
+        fill: "#59636e",
+      },
+    ),
+  ];
+  for (let id = 0; id < nodes; id++) {
+    parts.push(text(16, yOf(id) + 4, label(id), { "font-weight": 600 }));
+    parts.push(element("path", { d: `M${LEFT} ${yOf(id)}H${width - 16}`, stroke: FAINT, "stroke-width": 2 }));
+  }
+  return picture(
+    width,
+    bottom + 18 * lines.length,
+    `${algorithm.title ?? algorithm.name}, ${nodes} processes`,
+    [
+      ...parts,
+      ...phaseBars(steps, width - 16),
+      ...arrows(steps),
+      ...steps.flatMap(marker),
+      ...lines.map((line, row) => text(16, bottom + 18 * row, line, { fill: "#b3261e", "font-weight": 600 })),
+    ],
+  );
+}
+
+function wrap(sentence: string, columns: number): string[] {
+  return sentence.match(new RegExp(`\\S.{0,${columns - 1}}(?=\\s|$)`, "g")) ?? [];
+}
+
+function phaseBars(steps: readonly Step[], endX: number): string[] {
+  const bars: string[] = [];
+  const open = new Map<number, { phase: Step["phase"]; x: number }>();
+  const close = (process: number, x: number) => {
+    const bar = open.get(process);
+    if (!bar || bar.phase === "idle") return;
+    const [height, fill] = bar.phase === "inside" ? [18, "#7fcfb0"] : [6, "#f3d38b"];
+    bars.push(
+      element("rect", { x: bar.x, y: yOf(process) - height / 2, width: x - bar.x, height, rx: 3, fill }),
+    );
+  };
+  steps.forEach(({ process, phase }, column) => {
+    if (open.get(process)?.phase === phase) return;
+    close(process, xOf(column));
+    open.set(process, { phase, x: xOf(column) });
+  });
+  for (const process of open.keys()) close(process, endX);
+  return bars;
+}
+
+function arrows(steps: readonly Step[]): string[] {
+  const ends = new Map<number, { column: number; lost: boolean }>();
+  steps.forEach(({ received, dropped }, column) => {
+    if (received) ends.set(received.id, { column, lost: false });
+    for (const { id } of dropped) ends.set(id, { column, lost: true });
+  });
+  const types = [...new Set(steps.flatMap(({ sent }) => sent.map(({ message }) => message.type)))];
+  const heads = types.map((_, index) =>
+    element(
+      "marker",
+      {
+        id: `head${index}`,
+        viewBox: "0 0 10 10",
+        refX: 16,
+        refY: 5,
+        markerWidth: 7,
+        markerHeight: 7,
+        orient: "auto",
+      },
+      element("path", { d: "M0 1L10 5L0 9Z", fill: colour(index) }),
+    ),
+  );
+  const drawn = steps.flatMap(({ sent }, column) =>
+    sent.map((envelope) =>
+      arrow(envelope, column, ends.get(envelope.id), types.indexOf(envelope.message.type)),
+    ),
+  );
+  return [element("defs", {}, heads.join("")), ...drawn];
+}
+
+function arrow(
+  envelope: Envelope,
+  column: number,
+  end: { column: number; lost: boolean } | undefined,
+  style: number,
+) {
+  const { from, to, message } = envelope;
+  const arrived = end && !end.lost;
+  const downwards = to > from;
+  const [x1, y1] = [xOf(column), yOf(from)];
+  const x2 = xOf(Math.max(end?.column ?? 0, column + 0.7));
+  const y2 = arrived ? yOf(to) : yOf(to) + (downwards ? -30 : 30);
+  const line = element(
+    "path",
+    {
+      d: `M${x1} ${y1}L${x2} ${y2}`,
+      stroke: colour(style),
+      "stroke-width": 1.4,
+      "stroke-dasharray": arrived ? undefined : "4 3",
+      "marker-end": arrived ? `url(#head${style})` : undefined,
+    },
+    tooltip(`${describeMessage(message)} from ${label(from)} to ${label(to)}`),
+  );
+  // Each column has one arrival, so labels at the arrowheads do not collide.
+  const labelY = arrived ? y2 + (downwards ? 22 : -14) : y2 + (downwards ? 10 : -3);
+  const name = end?.lost ? `× ${message.type}` : message.type;
+  return (
+    line + text(x2, labelY, name, { "text-anchor": "middle", "font-size": 11, fill: colour(style), ...HALO })
+  );
+}
+
+function marker(step: Step, column: number): string[] {
+  const { choice, process, lamport, received, events } = step;
+  if (choice?.kind === "lose") return [];
+  const [x, y] = [xOf(column), yOf(process)];
+  const action = received ? "" : (choice?.kind ?? "start");
+  const wins = events.some((event) => event.type === "leader" && event.leader === process);
+  const centred = { "text-anchor": "middle", "font-size": 11, ...HALO };
+  const fill = lamport === undefined ? "#b3261e" : "#ffffff";
+  return [
+    element("circle", { cx: x, cy: y, r: 7.5, fill, stroke: INK }, tooltip(step.text)),
+    text(x, y + 3, String(lamport ?? ""), {
+      "text-anchor": "middle",
+      "font-size": 8.5,
+      "pointer-events": "none",
+    }),
+    ...(action ? [text(x, y - 14, action, { ...centred, "font-style": "italic" })] : []),
+    ...(wins ? [text(x, y - 27, "leader", { ...centred, "font-weight": 600 })] : []),
+  ];
+}
