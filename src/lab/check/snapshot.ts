@@ -1,3 +1,5 @@
+import { LabError } from "../input.js";
+
 /** A deep copy of a machine's data that keeps classes, shared references and cycles. */
 export function copyState<T>(value: T): T {
   return copy(value, new Map()) as T;
@@ -48,7 +50,7 @@ export function fingerprint(value: unknown): string {
 
 function write(value: unknown, parts: string[], seen: Map<object, number>): void {
   if (typeof value === "function" || typeof value === "symbol") {
-    throw new TypeError(`A machine's state must be data, but it holds a ${typeof value}. Make it a method.`);
+    throw new LabError(`A machine's state must be data, but it holds a ${typeof value}. Make it a method.`);
   }
   if (typeof value !== "object" || value === null) {
     parts.push(typeof value === "string" ? JSON.stringify(value) : String(value));

@@ -240,7 +240,8 @@ class Simulation {
       if (!member.crashed) return;
       this.progressAtMs = this.scheduler.now;
       this.group.restart(id);
-      this.planRequest(id);
+      if (this.workload.scenario.algorithm.kind === "mutex") this.planRequest(id);
+      else if (member.leader === null) this.group.command(id, "elect");
     });
   }
 }
