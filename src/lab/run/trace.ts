@@ -60,7 +60,9 @@ export function parseTrace(text: string): Trace {
   try {
     trace = JSON.parse(text.trim());
   } catch (cause) {
-    throw new LabError(`The trace is not valid JSON: ${quote((cause as Error).message)}.`, { cause });
+    // The parser's message quotes the file.
+    const reason = (cause as Error).message.replace(/\p{Cc}/gu, " ");
+    throw new LabError(`The trace is not valid JSON: ${reason}.`, { cause });
   }
   if (trace?.format !== FORMAT) throw new LabError(`This is not a trace: it lacks "format": "${FORMAT}".`);
   if (trace.version !== VERSION) {
