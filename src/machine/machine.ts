@@ -5,19 +5,19 @@
  * no closures, no host), so that the checker can copy and compare it. Every handler is atomic.
  * Neither sender nor receiver changes a message once it is sent.
  */
-export interface Machine<Message, Command, Event> {
+export interface Machine<Message, Command, Event, Sent = Message> {
   /** Runs once, before any other input. */
-  start?(host: Host<Message, Event>): void;
+  start?(host: Host<Sent, Event>): void;
   /** An order from the application above, or from a device such as the disk. */
-  command(command: Command, host: Host<Message, Event>): void;
-  receive(from: Peer, message: Message, host: Host<Message, Event>): void;
+  command(command: Command, host: Host<Sent, Event>): void;
+  receive(from: Peer, message: Message, host: Host<Sent, Event>): void;
   /** A connection opened. It delivers in order until it breaks. */
-  connected?(peer: Peer, host: Host<Message, Event>): void;
+  connected?(peer: Peer, host: Host<Sent, Event>): void;
   /** A connection broke. Not called for one that this machine hung up itself. */
-  disconnected?(peer: Peer, host: Host<Message, Event>): void;
+  disconnected?(peer: Peer, host: Host<Sent, Event>): void;
   /** The earliest `host.now` at which `wake` has work; Infinity for none. Read after every input. */
   deadline?(): number;
-  wake?(host: Host<Message, Event>): void;
+  wake?(host: Host<Sent, Event>): void;
 }
 
 /** Whoever is at the other end: a process number from 0, or a connection's number at a server. */

@@ -1,0 +1,185 @@
+import type { Priority, Rank } from "./rank.js";
+
+export type Mode = "exclusive" | "shared";
+
+/** The seat of a ticket that is not a semaphore's, or has not entered yet. */
+export const NO_SEAT = -1;
+
+/** What a ticket asks for. */
+export interface Terms {
+  readonly ticket: number;
+  readonly name: string;
+  readonly mode: Mode;
+  readonly stamp: number;
+  /** 1 for a lock; more for a semaphore. */
+  readonly limit: number;
+  readonly seat: number;
+}
+
+/** A vote that an entered ticket still counts on. */
+export interface Hold extends Terms {
+  readonly high: number;
+}
+
+export interface Request extends Terms {
+  readonly type: "request";
+  readonly priority: Priority;
+  readonly isTry: boolean;
+}
+
+export interface Hello {
+  readonly type: "hello";
+  readonly requester: string;
+  readonly label: string;
+  /** Rises with every connection that this requester opens, to any voter. */
+  readonly connection: number;
+  readonly voter: number;
+  readonly fingerprint: string;
+  readonly sentAt: number;
+  readonly clock: number;
+  /** Set by a host that runs both ends, never on the wire: they stall and die together, so need no lease. */
+  readonly inProcess?: boolean;
+}
+
+/** Names a try, for the grantee that is asked about it. */
+export interface TryId {
+  readonly requester: string;
+  readonly ticket: number;
+}
+
+/** One holder or waiter. */
+export interface Entry {
+  readonly name: string;
+  readonly mode: Mode;
+  readonly limit: number;
+  readonly held: boolean;
+  readonly priority: Priority;
+  readonly stamp: number;
+  /** Both 0 where only a voter speaks for a silent requester. */
+  readonly token: number;
+  readonly ageMs: number;
+}
+
+export interface Leader {
+  readonly clientId: string;
+  readonly token: number;
+  readonly value: string;
+}
+
+export type ToVoter =
+  /** Precedes `hello`, in as many parts as the frame limit needs. */
+  | { readonly type: "holds"; readonly holds: readonly Hold[] }
+  | Hello
+  | { readonly type: "ping"; readonly sentAt: number; readonly clock: number }
+  | Request
+  | { readonly type: "yield"; readonly ticket: number }
+  | { readonly type: "release"; readonly ticket: number; readonly lastToken: number }
+  | { readonly type: "raise"; readonly ticket: number; readonly to: number }
+  | { readonly type: "seat"; readonly ticket: number; readonly seat: number; readonly token: number }
+  | { readonly type: "busy"; readonly ticket: number; readonly asker: TryId }
+  | { readonly type: "announce"; readonly ticket: number; readonly token: number; readonly value: string }
+  | { readonly type: "watch"; readonly name: string; readonly on: boolean }
+  /** A thorough query also asks the requesters, who alone know their local queues. */
+  | {
+      readonly type: "query";
+      readonly query: number;
+      readonly name: string | undefined;
+      readonly thorough: boolean;
+    }
+  | {
+      readonly type: "report";
+      readonly census: number;
+      readonly entries: readonly Entry[];
+      readonly last: boolean;
+    }
+  /** The requester is exiting: keep what it has not released for this long. */
+  | { readonly type: "linger"; readonly ms: number }
+  /** From the renewal thread, on a connection of its own. */
+  | {
+      readonly type: "renew";
+      readonly requester: string;
+      readonly connection: number;
+      readonly sentAt: number;
+    }
+  /** From a recovering voter, or a sibling that found the port taken. */
+  | { readonly type: "identify" };
+
+/** What a grantee is kept told of. */
+export interface News {
+  readonly ticket: number;
+  /** The best-ranked ticket still queued. */
+  readonly ahead: Rank | undefined;
+  readonly steal: boolean;
+  /** The semaphore's seats taken at this voter, a bit each. */
+  readonly seats: bigint;
+}
+
+export interface Grant extends News {
+  readonly type: "grant";
+  readonly low: number;
+  readonly high: number;
+  readonly clock: number;
+}
+
+export interface Inquire extends News {
+  readonly type: "inquire";
+}
+
+export const STANDINGS = ["voting", "recovering", "other-list", "unreachable-self", "disk-trouble"] as const;
+
+/** Whether a voter grants, and why not. */
+export interface Standing {
+  readonly state: (typeof STANDINGS)[number];
+  readonly detail: string;
+}
+
+export interface Welcome {
+  readonly type: "welcome";
+  readonly sentAt: number;
+  readonly clock: number;
+  readonly leaseMs: number;
+  readonly standing: Standing;
+  readonly inProcess?: boolean;
+}
+
+export interface Identity {
+  readonly type: "identity";
+  readonly voter: number;
+  readonly fingerprint: string;
+  readonly incarnation: string;
+  readonly leaseMs: number;
+}
+
+export const REFUSALS = ["busy", "other-limit", "too-many"] as const;
+export type Refusal = (typeof REFUSALS)[number];
+
+export interface Entries {
+  readonly type: "entries";
+  readonly query: number;
+  readonly requester: string;
+  readonly label: string;
+  readonly entries: readonly Entry[];
+  /** `tickets` is the voter's own view; the others relay the requester's report. */
+  readonly part: "tickets" | "more" | "last";
+}
+
+export type ToRequester =
+  /** Precedes `welcome`: listed holds that the voter does not have. */
+  | { readonly type: "dropped"; readonly tickets: readonly number[] }
+  | Welcome
+  /** Precedes a hang-up. */
+  | { readonly type: "rejected"; readonly detail: string }
+  | { readonly type: "standing"; readonly standing: Standing }
+  | { readonly type: "pong"; readonly sentAt: number; readonly clock: number }
+  | Grant
+  | Inquire
+  | { readonly type: "raised"; readonly ticket: number; readonly high: number }
+  | { readonly type: "probe"; readonly ticket: number; readonly asker: TryId }
+  /** `limit` is the one in use, for `other-limit`. */
+  | { readonly type: "refused"; readonly ticket: number; readonly reason: Refusal; readonly limit: number }
+  | { readonly type: "leader"; readonly name: string; readonly leader: Leader | undefined }
+  | { readonly type: "census"; readonly census: number; readonly name: string | undefined }
+  | Entries
+  | { readonly type: "answered"; readonly query: number }
+  | { readonly type: "renewed"; readonly connection: number; readonly sentAt: number }
+  | Identity;

@@ -1,0 +1,119 @@
+import type { Standing, ToVoter, Welcome } from "../messages.js";
+import { FRESH, HANG_UP, VALID } from "../timing.js";
+import type { RequesterHost, Trouble, VoterState } from "./types.js";
+
+// Each verdict takes two looks, with the sockets read in between, so a stall of our own blames nobody.
+const SUSPECTED_AT_LOOK = 2;
+const HUNG_UP_AT_LOOK = 4;
+
+/** A requester's connection and lease with one voter. */
+export class Link {
+  phase: "down" | "greeting" | "up" = "down";
+  /** The number of the current or last connection, and of the last one that was welcomed. */
+  connection = 0;
+  established = 0;
+  /** When the ping left that was last answered. */
+  answeredAt = -Infinity;
+  /** When to look whether the voter has spoken; Infinity while no ping is unanswered. */
+  lookAt = Infinity;
+  trouble: Trouble | undefined = undefined;
+  standing: Standing | undefined = undefined;
+  private leaseUntil = -Infinity;
+  private recentUntil = -Infinity;
+  private inProcess = false;
+  private roundTripMs: number | undefined = undefined;
+  private looks = 0;
+
+  constructor(
+    readonly voter: number,
+    public leaseMs: number,
+  ) {}
+
+  get validUntil(): number {
+    return this.inProcess ? Infinity : this.leaseUntil;
+  }
+
+  get freshUntil(): number {
+    return this.inProcess ? Infinity : this.recentUntil;
+  }
+
+  /** It renews the votes that it has given. */
+  get isResponsive(): boolean {
+    return this.phase === "up" && this.looks < SUSPECTED_AT_LOOK;
+  }
+
+  /** It also gives new ones. */
+  get isUsable(): boolean {
+    return this.isResponsive && this.standing?.state === "voting";
+  }
+
+  state(): VoterState {
+    const roundTripMs = this.isResponsive ? this.roundTripMs : undefined;
+    if (this.isResponsive && this.standing) return { ...this.standing, roundTripMs };
+    if (this.looks >= SUSPECTED_AT_LOOK)
+      return { state: "silent", detail: "it does not answer", roundTripMs };
+    return { ...(this.trouble ?? { state: "connecting", detail: "" }), roundTripMs };
+  }
+
+  send(message: ToVoter, host: RequesterHost): void {
+    if (this.phase !== "down") host.send(this.voter, message);
+  }
+
+  opened(connection: number, now: number): void {
+    this.phase = "greeting";
+    this.connection = connection;
+    this.expectAnswer(now);
+  }
+
+  welcomed(welcome: Welcome, now: number): void {
+    this.phase = "up";
+    this.established = this.connection;
+    this.leaseMs = welcome.leaseMs;
+    this.standing = welcome.standing;
+    this.inProcess = welcome.inProcess === true;
+    this.trouble = undefined;
+    this.answered(welcome.sentAt, now);
+  }
+
+  /** The lease keeps its old deadline, for the holds that have entered. */
+  closed(trouble: Trouble): void {
+    this.phase = "down";
+    this.inProcess = false;
+    this.recentUntil = -Infinity;
+    this.trouble = trouble;
+    this.spoke();
+  }
+
+  answered(sentAt: number, now: number): void {
+    this.answeredAt = sentAt;
+    this.leaseUntil = sentAt + VALID * this.leaseMs;
+    this.recentUntil = sentAt + FRESH * this.leaseMs;
+    // It rises slowly, since one slow answer is more often our own stall than the network's.
+    this.roundTripMs = Math.min(now - sentAt, 1.5 * (this.roundTripMs ?? Infinity) + 1);
+    this.spoke();
+  }
+
+  renewed(connection: number, validUntil: number): void {
+    if (connection === this.established) this.leaseUntil = Math.max(this.leaseUntil, validUntil);
+  }
+
+  expectAnswer(now: number): void {
+    if (this.lookAt === Infinity && !this.inProcess) this.lookAt = now + this.patienceMs() / 2;
+  }
+
+  spoke(): void {
+    this.looks = 0;
+    this.lookAt = Infinity;
+  }
+
+  /** Counts one more look at an unanswered ping. True when it is time to hang up. */
+  look(now: number): boolean {
+    this.looks++;
+    this.lookAt = now + (this.looks === SUSPECTED_AT_LOOK ? HANG_UP * this.leaseMs : this.patienceMs() / 2);
+    return this.looks >= HUNG_UP_AT_LOOK;
+  }
+
+  private patienceMs(): number {
+    return Math.min(Math.max(4 * (this.roundTripMs ?? Infinity), this.leaseMs / 50, 50), this.leaseMs / 5);
+  }
+}

@@ -1,0 +1,62 @@
+import type { Leader } from "../messages.js";
+import type { Link } from "./link.js";
+import type { Links } from "./links.js";
+import type { RequesterConfig, RequesterHost } from "./types.js";
+
+interface Watch {
+  /** The latest word of each connected voter. */
+  readonly reports: Map<Link, Leader | undefined>;
+  /** The token of the leader last shown, 0 for none; undefined before the first. */
+  shown: number | undefined;
+  greatestToken: number;
+}
+
+/** Follows the leaders of names. Tokens order the voters' reports, so it never goes back to an earlier one. */
+export class Observers {
+  private readonly watches = new Map<string, Watch>();
+
+  constructor(
+    private readonly config: RequesterConfig,
+    private readonly links: Links,
+  ) {}
+
+  watch(name: string, on: boolean, host: RequesterHost): void {
+    if (on) this.watches.set(name, { reports: new Map(), shown: undefined, greatestToken: 0 });
+    else this.watches.delete(name);
+    for (const link of this.links.all) link.send({ type: "watch", name, on }, host);
+  }
+
+  connected(link: Link, host: RequesterHost): void {
+    for (const [name, { reports }] of this.watches) {
+      reports.delete(link);
+      link.send({ type: "watch", name, on: true }, host);
+    }
+  }
+
+  hear(link: Link, name: string, leader: Leader | undefined, host: RequesterHost): void {
+    const watch = this.watches.get(name);
+    if (!watch) return;
+    watch.reports.set(link, leader);
+    this.review(name, watch, host);
+  }
+
+  reviewAll(host: RequesterHost): void {
+    for (const [name, watch] of this.watches) this.review(name, watch, host);
+  }
+
+  private review(name: string, watch: Watch, host: RequesterHost): void {
+    let leader: Leader | undefined;
+    const witnesses: number[] = [];
+    for (const [link, report] of watch.reports) {
+      if (link.isUsable) witnesses.push(link.voter);
+      if (!link.isResponsive || !report || report.token < watch.greatestToken) continue;
+      leader = report;
+      watch.greatestToken = report.token;
+    }
+    // The first answer needs a whole quorum; later, a leader that cannot be seen is shown as none.
+    if (watch.shown === undefined && !this.config.quorums.within(witnesses)) return;
+    if ((leader?.token ?? 0) === watch.shown) return;
+    watch.shown = leader?.token ?? 0;
+    host.emit({ type: "leader", name, leader });
+  }
+}

@@ -1,0 +1,140 @@
+import type { Entries } from "../messages.js";
+import type { Link } from "./link.js";
+import type { Links } from "./links.js";
+import type { LocalQueue } from "./local-queue.js";
+import type { RequesterConfig, RequesterHost, Sighting } from "./types.js";
+
+interface Query {
+  readonly query: number;
+  readonly name: string | undefined;
+  readonly thorough: boolean;
+}
+
+/** One attempt at a query, put to one quorum: every ticket is known to some voter of it. */
+interface Round {
+  readonly query: Query;
+  readonly awaited: Set<Link>;
+  /** Reports that are still arriving, by voter and requester. */
+  readonly partial: Map<string, Sighting[]>;
+  readonly reports: Map<string, Sighting[]>;
+  /** What the voters say of silent requesters, by requester, stamp and name. */
+  readonly hearsay: Map<string, Sighting>;
+}
+
+/** Gathers the cluster's holders and waiters. */
+export class Queries {
+  private readonly unsent = new Map<number, Query>();
+  private readonly rounds = new Map<number, Round>();
+  private lastRound = 0;
+
+  constructor(
+    private readonly config: RequesterConfig,
+    private readonly links: Links,
+    private readonly queue: LocalQueue,
+  ) {}
+
+  get isWaiting(): boolean {
+    return this.rounds.size > 0;
+  }
+
+  begin(query: Query, host: RequesterHost): void {
+    const { preferred, all } = this.links;
+    if (!preferred) {
+      this.unsent.set(query.query, query);
+      return;
+    }
+    // From the voters alone, it takes all of them to tell a holder from a waiter with some votes.
+    const quorum = query.thorough ? preferred : all.filter((link) => link.isUsable);
+    const id = ++this.lastRound;
+    this.rounds.set(id, {
+      query,
+      awaited: new Set(quorum),
+      partial: new Map(),
+      reports: new Map(),
+      hearsay: new Map(),
+    });
+    for (const link of quorum)
+      link.send({ type: "query", query: id, name: query.name, thorough: query.thorough }, host);
+  }
+
+  cancel(query: number): void {
+    this.unsent.delete(query);
+    for (const [id, round] of this.rounds) if (round.query.query === query) this.rounds.delete(id);
+  }
+
+  /** Starts again whatever waits for a voter that is no longer usable. */
+  reroute(host: RequesterHost): void {
+    const again = [...this.unsent.values()];
+    this.unsent.clear();
+    for (const [id, { query, awaited }] of this.rounds) {
+      if ([...awaited].every((link) => link.isUsable)) continue;
+      this.rounds.delete(id);
+      again.push(query);
+    }
+    for (const query of again) this.begin(query, host);
+  }
+
+  hear(link: Link, { query, requester, label, entries, part }: Entries): void {
+    const round = this.rounds.get(query);
+    if (!round || round.reports.has(requester)) return;
+    const sightings = entries.map((entry): Sighting => ({ ...entry, clientId: requester, label }));
+    if (part === "tickets") {
+      for (const sighting of sightings) {
+        const key = `${requester} ${sighting.stamp} ${sighting.name}`;
+        // A ticket that is queued anywhere is taken for a waiter.
+        if (round.hearsay.get(key)?.held !== false) round.hearsay.set(key, sighting);
+      }
+      return;
+    }
+    const key = `${link.voter} ${requester}`;
+    const report = round.partial.get(key) ?? [];
+    for (const sighting of sightings) report.push(sighting);
+    if (part === "last") round.reports.set(requester, report);
+    else round.partial.set(key, report);
+  }
+
+  answered(link: Link, id: number, host: RequesterHost): void {
+    const round = this.rounds.get(id);
+    if (!round?.awaited.delete(link) || round.awaited.size > 0) return;
+    this.rounds.delete(id);
+    const { id: clientId, label } = this.config;
+    const own = round.query.thorough ? this.queue.entries(round.query.name, host.now) : [];
+    const all = [
+      own.map((entry): Sighting => ({ ...entry, clientId, label })),
+      ...round.reports.values(),
+      [...round.hearsay.values()].filter((sighting) => !round.reports.has(sighting.clientId)),
+    ].flat();
+    host.emit({ type: "snapshot", query: round.query.query, ...arrange(all) });
+  }
+}
+
+/**
+ * Reports are made at slightly different times, so a name can show both sides of a hand-off. The greater
+ * token is the later hold. A silent ticket with votes that cannot be holding is shown as waiting.
+ */
+function arrange(all: readonly Sighting[]): { held: Sighting[]; pending: Sighting[] } {
+  const pending = all.filter((sighting) => !sighting.held);
+  const held: Sighting[] = [];
+  const latest = new Map<string, { readonly holder: Sighting; count: number }>();
+  for (const sighting of all.filter((each) => each.held).sort((a, b) => b.token - a.token || inLine(a, b))) {
+    const seen = latest.get(sighting.name);
+    const fits =
+      !seen || (sighting.mode === "shared" ? seen.holder.mode === "shared" : seen.count < seen.holder.limit);
+    if (!fits) {
+      if (sighting.token === 0) pending.push({ ...sighting, held: false });
+      continue;
+    }
+    held.push(sighting);
+    if (seen) seen.count++;
+    else latest.set(sighting.name, { holder: sighting, count: 1 });
+  }
+  return { held: held.sort((a, b) => a.stamp - b.stamp), pending: pending.sort(inLine) };
+}
+
+function inLine(a: Sighting, b: Sighting): number {
+  return (
+    a.priority - b.priority ||
+    a.stamp - b.stamp ||
+    Number(a.clientId > b.clientId) - Number(a.clientId < b.clientId)
+  );
+}

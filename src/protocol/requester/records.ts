@@ -1,0 +1,123 @@
+import { Chain, type Linked } from "../chain.js";
+import { type Mode, NO_SEAT, type Terms, type TryId } from "../messages.js";
+import { ORDINARY, type Priority, type Rank, STEALING } from "../rank.js";
+import type { Link } from "./link.js";
+import type { Ask } from "./types.js";
+
+/** One call for a lock. It waits in a line, then is inside a ticket. */
+export class Caller implements Linked<Caller> {
+  phase: "waiting" | "inside" | "lapsed" = "waiting";
+  ticket: Ticket | undefined = undefined;
+  token = 0;
+  previous: Caller | undefined = undefined;
+  next: Caller | undefined = undefined;
+
+  constructor(
+    readonly ask: Ask,
+    readonly line: Line,
+    readonly stamp: number,
+    /** When it asked, then when it entered. */
+    public since: number,
+  ) {}
+
+  get priority(): Priority {
+    return this.ask.kind === "steal" ? STEALING : ORDINARY;
+  }
+}
+
+/** A name in use by this requester. The chain holds its lines, oldest first. */
+export class LocalName extends Chain<Line> {
+  callers = 0;
+  exclusiveCallers = 0;
+  inside = 0;
+  limit = 1;
+  /** Callers that have lost but not left. Nobody else here enters until they have. */
+  lapsed: Set<Caller> | undefined = undefined;
+
+  constructor(readonly name: string) {
+    super();
+  }
+}
+
+/** Successive callers of one mode, who wait behind one ticket. */
+export class Line extends Chain<Caller> implements Linked<Line> {
+  ticket: Ticket | undefined = undefined;
+  /** Kept from the voters until the callers ahead of a steal have had their answer. */
+  heldBack = false;
+  previous: Line | undefined = undefined;
+  next: Line | undefined = undefined;
+
+  constructor(
+    readonly local: LocalName,
+    readonly mode: Mode,
+    readonly limit: number,
+    /** A thief's or a leader's ticket serves nobody else. */
+    readonly solo: boolean,
+  ) {
+    super();
+  }
+}
+
+/** A ticket's dealings with one voter, from its request on. */
+export class Vote {
+  granted = false;
+  low = 0;
+  high = 0;
+  raisedTo = 0;
+  reinforcing = false;
+  ahead: Rank | undefined = undefined;
+  steal = false;
+  seats = 0n;
+  /** Tries that asked whether this ticket is in their way, and have no answer yet. */
+  probes: TryId[] | undefined = undefined;
+
+  constructor(readonly link: Link) {}
+}
+
+/** A bid for a name, made for the head of a line. The chain holds the callers inside it. */
+export class Ticket extends Chain<Caller> implements Rank {
+  votes: Vote[] = [];
+  entered = false;
+  /** Somebody else has wanted the name while this ticket had a vote. */
+  contested = false;
+  /** A semaphore's ticket that has the votes and sees no free seat. */
+  full = false;
+  seat = NO_SEAT;
+  admitted = 0;
+  firstToken = 0;
+  lastToken = 0;
+  greatestToken = 0;
+  /** Its votes are known to be fresh until then. */
+  freshUntil = 0;
+  readonly priority: Priority;
+  readonly stamp: number;
+
+  constructor(
+    readonly ticket: number,
+    readonly requester: string,
+    readonly head: Caller,
+    readonly askedAt: number,
+  ) {
+    super();
+    this.priority = head.priority;
+    this.stamp = head.stamp;
+  }
+
+  get line(): Line {
+    return this.head.line;
+  }
+
+  get isTry(): boolean {
+    return this.head.ask.kind === "try";
+  }
+
+  terms(): Terms {
+    const { name, mode, limit } = this.head.ask;
+    return { ticket: this.ticket, name, mode, stamp: this.stamp, limit, seat: this.seat };
+  }
+
+  voteAt(link: Link): Vote | undefined {
+    for (const vote of this.votes) if (vote.link === link) return vote;
+    return undefined;
+  }
+}

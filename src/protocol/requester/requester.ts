@@ -1,0 +1,336 @@
+import type { Machine, Peer } from "../../machine/machine.js";
+import { inParts, namedBytes } from "../limits.js";
+import type { ToRequester, ToVoter } from "../messages.js";
+import { StampClock } from "../stamp-clock.js";
+import type { Link } from "./link.js";
+import { Links } from "./links.js";
+import { LocalQueue } from "./local-queue.js";
+import { Observers } from "./observers.js";
+import { Queries } from "./queries.js";
+import { Tickets } from "./tickets.js";
+import type {
+  RequesterCommand,
+  RequesterConfig,
+  RequesterEvent,
+  RequesterHost,
+  Trouble,
+  VoterState,
+} from "./types.js";
+
+type AboutTicket = Extract<ToRequester, { ticket: number }>;
+
+/**
+ * A process that takes locks. Its peers are the voters, by number. The host keeps dialling each of them, and
+ * reports `connected` and `disconnected`. Every input first notices the holds that have lapsed.
+ */
+export class Requester implements Machine<ToRequester, RequesterCommand, RequesterEvent, ToVoter> {
+  private readonly clock = new StampClock();
+  private readonly links: Links;
+  private readonly tickets: Tickets;
+  private readonly queue: LocalQueue;
+  private readonly queries: Queries;
+  private readonly observers: Observers;
+  private lastConnection = 0;
+  private exited = false;
+
+  constructor(private readonly config: RequesterConfig) {
+    this.links = new Links(config, this.clock);
+    this.tickets = new Tickets(config, this.links, this.clock);
+    this.queue = new LocalQueue(this.tickets, this.links, this.clock);
+    this.queries = new Queries(config, this.links, this.queue);
+    this.observers = new Observers(config, this.links);
+  }
+
+  get hasQuorum(): boolean {
+    return this.links.preferred !== undefined;
+  }
+
+  /** No hold lapses before this. */
+  get lapseAt(): number {
+    return this.links.lapseAt;
+  }
+
+  get callersInside(): number {
+    return this.queue.inside;
+  }
+
+  voterStates(): VoterState[] {
+    return this.links.all.map((link) => link.state());
+  }
+
+  /** Whether the voters that pass `test` contain a quorum. */
+  isQuorum(test: (voter: number) => boolean): boolean {
+    return this.links.choose((link) => test(link.voter), []) !== undefined;
+  }
+
+  /** When a caller's hold lapses unless it is renewed; -Infinity if the caller is not inside. */
+  validUntil(id: number): number {
+    const caller = this.queue.callers.get(id);
+    return caller?.phase === "inside" && caller.ticket ? this.tickets.validUntil(caller.ticket) : -Infinity;
+  }
+
+  command(command: RequesterCommand, host: RequesterHost): void {
+    // The thread renewed these without a gap, so they count before lapses are judged.
+    if (command.type === "renewed") {
+      for (const { voter, connection, validUntil } of command.leases) {
+        this.links.at(voter).renewed(connection, validUntil);
+      }
+    }
+    if (!this.catchUp(host)) return;
+    switch (command.type) {
+      case "ask":
+        this.queue.ask(command, host);
+        break;
+      case "leave": {
+        const caller = this.queue.callers.get(command.caller);
+        if (caller) this.queue.leave(caller, host);
+        break;
+      }
+      case "query":
+        this.queries.begin({ query: command.query, name: command.name, thorough: command.thorough }, host);
+        break;
+      case "cancelQuery":
+        this.queries.cancel(command.query);
+        break;
+      case "watch":
+        this.observers.watch(command.name, command.on, host);
+        break;
+      case "unreachable":
+        this.noteTrouble(this.links.at(command.voter), command.trouble, host);
+        break;
+      case "renewed":
+        this.links.retime(host.now);
+        break;
+      case "exit":
+        this.exit(command.keep, command.keepMs, host);
+    }
+  }
+
+  connected(voter: Peer, host: RequesterHost): void {
+    if (!this.catchUp(host)) return;
+    const link = this.links.at(voter);
+    const { id: requester, label, fingerprint } = this.config;
+    link.opened(++this.lastConnection, host.now);
+    for (const holds of inParts(this.tickets.listHolds(link, host.now), namedBytes)) {
+      link.send({ type: "holds", holds }, host);
+    }
+    const { connection } = link;
+    const clock = this.clock.read(host.wallUs);
+    link.send(
+      { type: "hello", requester, label, connection, voter, fingerprint, sentAt: host.now, clock },
+      host,
+    );
+    this.observers.connected(link, host);
+    this.links.retime(host.now);
+  }
+
+  disconnected(voter: Peer, host: RequesterHost): void {
+    if (!this.catchUp(host)) return;
+    const link = this.links.at(voter);
+    // A refused hello ends like this too, and the host then says why.
+    this.close(link, link.trouble ?? { state: "down", detail: "the connection broke" }, host);
+  }
+
+  receive(voter: Peer, message: ToRequester, host: RequesterHost): void {
+    const link = this.links.at(voter);
+    if (!this.catchUp(host) || link.phase === "down") return;
+    // A pong can be stuck behind a backlog, so other traffic also shows life while the lease is fresh.
+    if (link.isResponsive && host.now < link.freshUntil) link.spoke();
+    if ("ticket" in message) this.hearOfTicket(link, message, host);
+    else this.hearOfLink(link, message, host);
+  }
+
+  deadline(): number {
+    if (this.exited) return Infinity;
+    return Math.min(this.links.deadline(this.isWaiting), this.queue.retention.sweepAt);
+  }
+
+  wake(host: RequesterHost): void {
+    if (!this.catchUp(host)) return;
+    const { links, queue } = this;
+    if (host.now >= queue.retention.sweepAt) queue.sweepRetained(host);
+    for (const link of links.all) {
+      if (host.now < link.lookAt) continue;
+      const before = link.state().state;
+      if (link.look(host.now)) this.hangUp(link, { state: "down", detail: "it does not answer" }, host);
+      else if (link.state().state !== before) this.reroute(host);
+    }
+    if (host.now >= links.pingAt(this.isWaiting)) {
+      links.ping(host);
+      queue.retention.coolDown();
+    }
+    links.retime(host.now);
+  }
+
+  private get isWaiting(): boolean {
+    return this.tickets.waiting > 0 || this.queries.isWaiting;
+  }
+
+  /** Ends the holds that have lapsed, before anything that arrives later could revive them. */
+  private catchUp(host: RequesterHost): boolean {
+    if (this.exited) return false;
+    if (host.now < this.links.lapseAt) return true;
+    this.links.retime(host.now);
+    this.loseInvalid(host);
+    return true;
+  }
+
+  private loseInvalid(host: RequesterHost): void {
+    for (const ticket of this.tickets.byNumber.values()) {
+      if (ticket.entered && this.tickets.validUntil(ticket) <= host.now)
+        this.queue.lose(ticket, "lapsed", host);
+    }
+  }
+
+  private hearOfTicket(link: Link, message: AboutTicket, host: RequesterHost): void {
+    const { tickets, queue } = this;
+    const ticket = tickets.byNumber.get(message.ticket);
+    const vote = ticket?.voteAt(link);
+    if (!ticket || !vote) return;
+    if (message.type === "refused") {
+      if (!ticket.entered) queue.refuse(ticket, message.reason, message.limit, host);
+      return;
+    }
+    // Anything else that is about a vote already given back crossed the yield.
+    if (message.type !== "grant" && !vote.granted) return;
+    if (message.type === "probe") {
+      tickets.probed(ticket, vote, message.asker, host);
+      return;
+    }
+    if (message.type === "raised") vote.high = message.high;
+    else tickets.hear(ticket, vote, message, host);
+    queue.review(ticket, host);
+  }
+
+  private hearOfLink(link: Link, message: Exclude<ToRequester, AboutTicket>, host: RequesterHost): void {
+    switch (message.type) {
+      case "welcome":
+        if (link.phase !== "greeting" || !this.takeClock(link, message.clock, host)) return;
+        link.welcomed(message, host.now);
+        for (const ticket of this.tickets.byNumber.values()) {
+          const vote = ticket.voteAt(link);
+          if (vote) this.tickets.announce(ticket, vote, host);
+        }
+        this.shareLease(link, host);
+        this.reroute(host);
+        return;
+      case "pong":
+        if (link.phase === "up" && this.takeClock(link, message.clock, host))
+          this.pong(link, message.sentAt, host);
+        return;
+      case "dropped":
+        for (const number of message.tickets) {
+          const ticket = this.tickets.byNumber.get(number);
+          if (ticket) this.tickets.forgetVote(ticket, link);
+        }
+        this.loseInvalid(host);
+        return;
+      case "standing":
+        link.standing = message.standing;
+        this.reroute(host);
+        return;
+      case "rejected":
+        this.hangUp(link, { state: "config", detail: message.detail }, host);
+        return;
+      case "leader":
+        this.observers.hear(link, message.name, message.leader, host);
+        return;
+      case "census":
+        this.report(link, message.census, message.name, host);
+        return;
+      case "entries":
+        this.queries.hear(link, message);
+        return;
+      case "answered":
+        this.queries.answered(link, message.query, host);
+    }
+  }
+
+  private pong(link: Link, sentAt: number, host: RequesterHost): void {
+    const { isResponsive } = link;
+    const wasFresh = host.now < link.freshUntil;
+    link.answered(sentAt, host.now);
+    this.shareLease(link, host);
+    if (!isResponsive) this.reroute(host);
+    if (!wasFresh && this.tickets.waiting > 0) {
+      for (const ticket of this.tickets.byNumber.values())
+        if (!ticket.entered) this.queue.review(ticket, host);
+    }
+    this.queue.releaseHeldBack(host);
+  }
+
+  private shareLease(link: Link, host: RequesterHost): void {
+    const { voter, connection, validUntil, leaseMs } = link;
+    this.links.retime(host.now);
+    host.emit({ type: "lease", lease: { voter, connection, validUntil }, leaseMs });
+  }
+
+  private takeClock(link: Link, reading: number, host: RequesterHost): boolean {
+    if (this.clock.isPlausible(reading, host.wallUs)) {
+      this.clock.reach(reading);
+      return true;
+    }
+    this.hangUp(
+      link,
+      { state: "config", detail: "its clock is over ten years ahead; set both clocks right" },
+      host,
+    );
+    return false;
+  }
+
+  private report(link: Link, census: number, name: string | undefined, host: RequesterHost): void {
+    const parts = [...inParts(this.queue.entries(name, host.now), namedBytes)];
+    const final = parts.pop() ?? [];
+    for (const entries of parts) link.send({ type: "report", census, entries, last: false }, host);
+    link.send({ type: "report", census, entries: final, last: true }, host);
+  }
+
+  private noteTrouble(link: Link, trouble: Trouble, host: RequesterHost): void {
+    if (
+      link.phase !== "down" ||
+      (link.trouble?.state === trouble.state && link.trouble.detail === trouble.detail)
+    )
+      return;
+    link.trouble = trouble;
+    host.emit({ type: "voters" });
+  }
+
+  private hangUp(link: Link, trouble: Trouble, host: RequesterHost): void {
+    host.hangUp(link.voter);
+    this.close(link, trouble, host);
+  }
+
+  private close(link: Link, trouble: Trouble, host: RequesterHost): void {
+    const wasUp = link.phase === "up";
+    const before = link.state();
+    link.closed(trouble);
+    this.tickets.disconnect(link);
+    this.links.retime(host.now);
+    if (wasUp) {
+      // A voter in this process needed no lease until now, and the last one that it gave may be over.
+      if (link.validUntil <= host.now) this.loseInvalid(host);
+      this.reroute(host);
+    } else if (before.state !== trouble.state || before.detail !== trouble.detail) {
+      host.emit({ type: "voters" });
+    }
+  }
+
+  /** Runs when a voter has become usable or ceased to be. */
+  private reroute(host: RequesterHost): void {
+    this.links.choosePreferred(host.now);
+    for (const ticket of this.tickets.byNumber.values()) this.tickets.reroute(ticket, host);
+    this.queue.advanceAll(host);
+    this.queries.reroute(host);
+    this.observers.reviewAll(host);
+    host.emit({ type: "voters" });
+  }
+
+  private exit(keep: readonly number[], keepMs: number, host: RequesterHost): void {
+    this.exited = true;
+    const kept = new Set(keep.map((caller) => this.queue.callers.get(caller)?.ticket));
+    for (const ticket of this.tickets.byNumber.values())
+      if (!kept.has(ticket)) this.tickets.release(ticket, host);
+    if (this.tickets.byNumber.size === 0) return;
+    for (const link of this.links.all) link.send({ type: "linger", ms: keepMs }, host);
+  }
+}

@@ -1,0 +1,245 @@
+import { invariant } from "../invariant.js";
+import type { Grant, Hold, Inquire, TryId } from "../messages.js";
+import { ORDINARY, outranks, type Priority, REINFORCING } from "../rank.js";
+import type { StampClock } from "../stamp-clock.js";
+import type { Link } from "./link.js";
+import type { Links } from "./links.js";
+import { type Caller, Ticket, Vote } from "./records.js";
+import type { RequesterConfig, RequesterHost } from "./types.js";
+
+/** The requester's side of the voting: it asks, yields, enters, reinforces and releases. */
+export class Tickets {
+  readonly byNumber = new Map<number, Ticket>();
+  waiting = 0;
+  private last = 0;
+
+  constructor(
+    private readonly config: RequesterConfig,
+    private readonly links: Links,
+    private readonly clock: StampClock,
+  ) {}
+
+  open(head: Caller, quorum: readonly Link[], host: RequesterHost): Ticket {
+    host.explain?.("It asks one quorum for its votes.");
+    const ticket = new Ticket(++this.last, this.config.id, head, host.now);
+    this.byNumber.set(ticket.ticket, ticket);
+    this.waiting++;
+    for (const link of quorum) this.request(ticket, link, ticket.priority, host);
+    return ticket;
+  }
+
+  release(ticket: Ticket, host: RequesterHost): void {
+    invariant(this.byNumber.delete(ticket.ticket), "a ticket is released once");
+    if (!ticket.entered) this.waiting--;
+    const { lastToken } = ticket;
+    this.clock.reach(lastToken);
+    const message = { type: "release", ticket: ticket.ticket, lastToken } as const;
+    for (const { link } of ticket.votes) link.send(message, host);
+  }
+
+  /** Asks more voters if those that were asked are no longer a sound quorum. */
+  reroute(ticket: Ticket, host: RequesterHost): void {
+    if (!ticket.entered) {
+      const asked = ticket.votes.map(({ link }) => link.voter);
+      for (const link of this.links.choose((each) => each.isUsable, asked) ?? []) {
+        if (!ticket.voteAt(link)) this.request(ticket, link, ticket.priority, host);
+      }
+      return;
+    }
+    const secured = ticket.votes
+      .filter((vote) => vote.granted || vote.reinforcing)
+      .map(({ link }) => link.voter);
+    const isSound = (link: Link): boolean =>
+      link.isUsable || (link.isResponsive && ticket.voteAt(link)?.granted === true);
+    for (const link of this.links.choose(isSound, secured) ?? []) {
+      if (secured.includes(link.voter)) continue;
+      host.explain?.("Its hold relies on a suspected voter, so it reinforces with another.");
+      this.request(ticket, link, REINFORCING, host);
+    }
+  }
+
+  /** Takes in what a voter says of a ticket's rivals, and with a grant its vote. */
+  hear(ticket: Ticket, vote: Vote, news: Grant | Inquire, host: RequesterHost): void {
+    if (news.type === "grant") {
+      vote.granted = true;
+      vote.low = news.low;
+      vote.high = news.high;
+      vote.raisedTo = 0;
+      this.clock.reach(news.clock);
+      if (ticket.entered) this.announce(ticket, vote, host);
+    }
+    const { ahead } = news;
+    vote.ahead = ahead;
+    vote.steal = news.steal;
+    vote.seats = news.seats;
+    ticket.full = false;
+    if (!ahead) return;
+    ticket.contested = true;
+    this.clock.pass(ahead.stamp);
+    if (ticket.entered || !outranks(ahead, ticket)) return;
+    host.explain?.("It has not entered and a better-ranked ticket waits, so it yields the vote.");
+    vote.granted = false;
+    vote.probes = undefined;
+    vote.link.send({ type: "yield", ticket: ticket.ticket }, host);
+  }
+
+  /** Enters if the fresh votes contain a quorum whose token ranges overlap. */
+  tryToEnter(ticket: Ticket, host: RequesterHost): boolean {
+    const fresh: number[] = [];
+    for (const { granted, link } of ticket.votes)
+      if (granted && link.freshUntil > host.now) fresh.push(link.voter);
+    const quorum = this.config.quorums.within(fresh);
+    if (!quorum) return false;
+    const votes =
+      quorum.length === ticket.votes.length
+        ? ticket.votes
+        : ticket.votes.filter(({ link }) => quorum.includes(link.voter));
+    let low = 0;
+    let high = Infinity;
+    let freshUntil = Infinity;
+    for (const vote of votes) {
+      low = Math.max(low, vote.low);
+      high = Math.min(high, vote.high);
+      freshUntil = Math.min(freshUntil, vote.link.freshUntil);
+    }
+    if (low > high) {
+      raise(ticket, votes, low, host);
+      return false;
+    }
+    if (ticket.line.limit > 1 && !pickSeat(ticket, votes)) return false;
+    host.explain?.("It has fresh votes from a whole quorum, so it enters.");
+    ticket.entered = true;
+    ticket.firstToken = low;
+    ticket.greatestToken = high;
+    ticket.freshUntil = freshUntil;
+    this.waiting--;
+    // It may have entered on the vote of a voter that is already suspected.
+    if (votes.some(({ link }) => !link.isResponsive)) this.reroute(ticket, host);
+    return true;
+  }
+
+  /** Tells the voters what the first caller of an entered ticket has taken. */
+  publish(ticket: Ticket, host: RequesterHost): void {
+    const { seat, lastToken: token } = ticket;
+    for (const vote of ticket.votes) {
+      if (ticket.line.limit > 1) vote.link.send({ type: "seat", ticket: ticket.ticket, seat, token }, host);
+      this.announce(ticket, vote, host);
+    }
+  }
+
+  announce(ticket: Ticket, vote: Vote, host: RequesterHost): void {
+    const { value } = ticket.head.ask;
+    if (value === undefined || !vote.granted) return;
+    vote.link.send({ type: "announce", ticket: ticket.ticket, token: ticket.firstToken, value }, host);
+  }
+
+  /** Whether an entered ticket may take in one more caller, who asked at `stamp`. */
+  mayAdmit(ticket: Ticket, stamp: number, now: number): boolean {
+    for (const { granted, ahead } of ticket.votes) {
+      if (granted && ahead && (ahead.priority !== ORDINARY || ahead.stamp <= stamp)) return false;
+    }
+    if (now >= ticket.freshUntil) ticket.freshUntil = this.quorumUntil(ticket, (link) => link.freshUntil);
+    if (now >= ticket.freshUntil) return false;
+    if (ticket.line.mode === "shared") return true;
+    // At most a token a microsecond: a voter that lost its file relies on tokens not outrunning the clocks.
+    const used = ticket.lastToken - ticket.firstToken + 1;
+    return ticket.lastToken < ticket.greatestToken && used <= (now - ticket.askedAt) * 1000;
+  }
+
+  /** When the hold lapses, unless more pongs come. */
+  validUntil(ticket: Ticket): number {
+    return this.quorumUntil(ticket, (link) => link.validUntil);
+  }
+
+  probed(ticket: Ticket, vote: Vote, asker: TryId, host: RequesterHost): void {
+    vote.probes ??= [];
+    vote.probes.push(asker);
+    this.answerProbes(ticket, host);
+  }
+
+  /** A try, or a semaphore's ticket, is in another try's way only once it knows how it fares. */
+  answerProbes(ticket: Ticket, host: RequesterHost): void {
+    const isBusy = ticket.line.limit > 1 ? ticket.full && !ticket.isTry : ticket.entered || !ticket.isTry;
+    if (!isBusy) return;
+    for (const vote of ticket.votes) {
+      if (!vote.probes) continue;
+      for (const asker of vote.probes) vote.link.send({ type: "busy", ticket: ticket.ticket, asker }, host);
+      vote.probes = undefined;
+    }
+  }
+
+  /** A connection broke: only the votes of entered tickets outlive it. */
+  disconnect(link: Link): void {
+    for (const ticket of this.byNumber.values()) {
+      const vote = ticket.voteAt(link);
+      if (!vote) continue;
+      ticket.freshUntil = 0;
+      if (!ticket.entered || !vote.granted) this.forgetVote(ticket, link);
+      vote.ahead = undefined;
+      vote.steal = false;
+      vote.probes = undefined;
+    }
+  }
+
+  /** The votes for a hello to list. Those that have lapsed are forgotten. */
+  listHolds(link: Link, now: number): Hold[] {
+    const holds: Hold[] = [];
+    for (const ticket of this.byNumber.values()) {
+      const vote = ticket.voteAt(link);
+      if (!vote) continue;
+      if (link.validUntil > now) holds.push({ ...ticket.terms(), high: vote.high });
+      else this.forgetVote(ticket, link);
+    }
+    return holds;
+  }
+
+  forgetVote(ticket: Ticket, link: Link): void {
+    ticket.votes = ticket.votes.filter((vote) => vote.link !== link);
+  }
+
+  private request(ticket: Ticket, link: Link, priority: Priority, host: RequesterHost): void {
+    let vote = ticket.voteAt(link);
+    if (!vote) {
+      vote = new Vote(link);
+      ticket.votes.push(vote);
+    }
+    vote.reinforcing = priority === REINFORCING;
+    const { name, mode, limit } = ticket.head.ask;
+    const { stamp, seat } = ticket;
+    const isTry = ticket.isTry && !ticket.entered;
+    link.send(
+      { type: "request", ticket: ticket.ticket, name, mode, stamp, limit, seat, priority, isTry },
+      host,
+    );
+  }
+
+  /** The latest time until which the votes, each ending at `endOf` its link, still contain a quorum. */
+  private quorumUntil(ticket: Ticket, endOf: (link: Link) => number): number {
+    const links = ticket.votes.filter(({ granted }) => granted).map(({ link }) => link);
+    links.sort((a, b) => (endOf(a) > endOf(b) ? -1 : 1));
+    const voters: number[] = [];
+    for (const link of links) {
+      voters.push(link.voter);
+      if (this.config.quorums.within(voters)) return endOf(link);
+    }
+    return -Infinity;
+  }
+}
+
+function raise(ticket: Ticket, votes: readonly Vote[], to: number, host: RequesterHost): void {
+  for (const vote of votes) {
+    if (vote.high >= to || vote.raisedTo >= to) continue;
+    host.explain?.("Its quorum's token ranges do not overlap, so it asks for a higher one.");
+    vote.raisedTo = to;
+    vote.link.send({ type: "raise", ticket: ticket.ticket, to }, host);
+  }
+}
+
+/** Every holder's seat is known to some voter of any quorum, so one that is free at all of them is free. */
+function pickSeat(ticket: Ticket, votes: readonly Vote[]): boolean {
+  const taken = votes.reduce((bits, { seats }) => bits | seats, 0n);
+  const lowestFree = (~taken & (taken + 1n)).toString(2).length - 1;
+  ticket.full = lowestFree >= ticket.line.limit;
+  if (!ticket.full) ticket.seat = lowestFree;
+  return !ticket.full;
+}

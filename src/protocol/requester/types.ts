@@ -1,0 +1,91 @@
+import type { Host } from "../../machine/machine.js";
+import type { QuorumSystem } from "../../quorum/index.js";
+import type { Entry, Leader, Mode, Refusal, Standing, ToVoter } from "../messages.js";
+
+export interface RequesterConfig {
+  /** Random, and never used by another run. */
+  readonly id: string;
+  readonly label: string;
+  readonly fingerprint: string;
+  readonly quorums: QuorumSystem;
+  /** The voter whose quorum is preferred: the one in this process, or any, to spread the load. */
+  readonly home: number;
+  /** Assumed until a voter has stated its own. */
+  readonly leaseMs: number;
+}
+
+export interface Ask {
+  readonly type: "ask";
+  /** Chosen by the application, and never reused. */
+  readonly caller: number;
+  readonly name: string;
+  readonly mode: Mode;
+  readonly kind: "wait" | "try" | "steal";
+  readonly limit: number;
+  /** A leader's value, shown to observers while this caller is inside. */
+  readonly value?: string | undefined;
+}
+
+/** Why a voter could not be reached. `auth` and `config` will not pass by themselves. */
+export interface Trouble {
+  readonly state: "down" | "auth" | "config";
+  readonly detail: string;
+}
+
+/** One voter's lease, as far as one connection has carried it. */
+export interface Lease {
+  readonly voter: number;
+  readonly connection: number;
+  readonly validUntil: number;
+}
+
+export type RequesterCommand =
+  | Ask
+  /** Ends a caller, whether it waits, is inside or has lost. */
+  | { readonly type: "leave"; readonly caller: number }
+  | {
+      readonly type: "query";
+      readonly query: number;
+      readonly name?: string | undefined;
+      readonly thorough: boolean;
+    }
+  | { readonly type: "cancelQuery"; readonly query: number }
+  | { readonly type: "watch"; readonly name: string; readonly on: boolean }
+  | { readonly type: "unreachable"; readonly voter: number; readonly trouble: Trouble }
+  /** What the renewal thread achieved. Give it before any other input once `lapseAt` has passed. */
+  | { readonly type: "renewed"; readonly leases: readonly Lease[] }
+  /** Only notices holds that have lapsed. */
+  | { readonly type: "check" }
+  /** The process is ending. Everything is released, but the holds of `keep` stay for `keepMs`. */
+  | { readonly type: "exit"; readonly keep: readonly number[]; readonly keepMs: number };
+
+export interface Sighting extends Entry {
+  readonly clientId: string;
+  readonly label: string;
+}
+
+export type RequesterEvent =
+  | { readonly type: "enter"; readonly caller: number; readonly token: number }
+  /** After `lapsed` the caller must still leave, and holds up its name here until then. `stolen` ends it. */
+  | { readonly type: "lost"; readonly caller: number; readonly cause: "lapsed" | "stolen" }
+  /** Ends the caller. */
+  | { readonly type: "refused"; readonly caller: number; readonly reason: Refusal; readonly limit: number }
+  | {
+      readonly type: "snapshot";
+      readonly query: number;
+      readonly held: Sighting[];
+      readonly pending: Sighting[];
+    }
+  | { readonly type: "leader"; readonly name: string; readonly leader: Leader | undefined }
+  /** Some voter's state has changed. */
+  | { readonly type: "voters" }
+  /** For the renewal thread. */
+  | { readonly type: "lease"; readonly lease: Lease; readonly leaseMs: number };
+
+export interface VoterState {
+  readonly state: Standing["state"] | Trouble["state"] | "connecting" | "silent";
+  readonly detail: string;
+  readonly roundTripMs: number | undefined;
+}
+
+export type RequesterHost = Host<ToVoter, RequesterEvent>;

@@ -1,0 +1,55 @@
+import type { Leader } from "../messages.js";
+import type { Bid } from "./bid.js";
+import type { Session } from "./session.js";
+import type { VoterHost } from "./types.js";
+
+/** What leaders have announced at this voter, pushed to whoever watches their names. */
+export class Leaders {
+  private readonly announced = new Map<string, { readonly bid: Bid; readonly leader: Leader }>();
+  private readonly watchers = new Map<string, Set<Session>>();
+  private readonly watched = new Map<Session, Set<string>>();
+
+  announce(bid: Bid, token: number, value: string, host: VoterHost): void {
+    const { name } = bid.ballot;
+    if (!bid.isGranted || token <= (this.announced.get(name)?.leader.token ?? 0)) return;
+    this.announced.set(name, { bid, leader: { clientId: bid.requester, token, value } });
+    this.push(name, this.watchers.get(name) ?? [], host);
+  }
+
+  withdraw(bid: Bid, host: VoterHost): void {
+    const { name } = bid.ballot;
+    if (this.announced.size === 0 || this.announced.get(name)?.bid !== bid) return;
+    this.announced.delete(name);
+    this.push(name, this.watchers.get(name) ?? [], host);
+  }
+
+  watchCount(session: Session): number {
+    return this.watched.get(session)?.size ?? 0;
+  }
+
+  watch(session: Session, name: string, host: VoterHost): void {
+    this.watchers.set(name, (this.watchers.get(name) ?? new Set<Session>()).add(session));
+    this.watched.set(session, (this.watched.get(session) ?? new Set<string>()).add(name));
+    this.push(name, [session], host);
+  }
+
+  unwatch(session: Session, name: string): void {
+    removeFrom(this.watchers, name, session);
+    removeFrom(this.watched, session, name);
+  }
+
+  unwatchAll(session: Session): void {
+    for (const name of this.watched.get(session) ?? []) this.unwatch(session, name);
+  }
+
+  private push(name: string, sessions: Iterable<Session>, host: VoterHost): void {
+    const leader = this.announced.get(name)?.leader;
+    for (const session of sessions) session.send({ type: "leader", name, leader }, host);
+  }
+}
+
+function removeFrom<Key, Item>(sets: Map<Key, Set<Item>>, key: Key, item: Item): void {
+  const set = sets.get(key);
+  set?.delete(item);
+  if (set?.size === 0) sets.delete(key);
+}

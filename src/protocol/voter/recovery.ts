@@ -1,0 +1,80 @@
+import type { Standing } from "../messages.js";
+import { PING } from "../timing.js";
+import type { SurveyAnswer, VoterConfig, VoterHost } from "./types.js";
+
+/**
+ * A voter that starts has forgotten its votes. It grants nothing until every lease that it may have given
+ * has run out or is accounted for, and no voter with another list is in sight.
+ */
+export class Recovery {
+  readonly leaseMs: number;
+  readonly addresses: readonly string[];
+  private readonly leasesEndAt: number;
+  /** After a clean stop, the requesters that have yet to list their holds. */
+  private readonly awaited: Set<string> | undefined;
+  private surveyAt: number;
+  private surveyed = false;
+  private reachesSelf = false;
+  private stranger = "";
+  private strangerUntil = -Infinity;
+
+  constructor(
+    private readonly config: VoterConfig,
+    now: number,
+  ) {
+    const { saved } = config;
+    this.leaseMs = Math.max(config.leaseMs, saved?.leaseMs ?? 0);
+    this.addresses = [...new Set([...config.addresses, ...(saved?.addresses ?? [])])];
+    this.leasesEndAt = now + this.leaseMs;
+    this.awaited = saved?.note && saved.fingerprint === config.fingerprint ? new Set(saved.note) : undefined;
+    this.surveyAt = now;
+  }
+
+  greeted(requester: string): void {
+    this.awaited?.delete(requester);
+  }
+
+  surveyIfDue(host: VoterHost): void {
+    if (host.now < this.surveyAt) return;
+    this.surveyAt = Infinity;
+    host.emit({ type: "survey", addresses: this.addresses });
+  }
+
+  takeAnswers(answers: readonly SurveyAnswer[], now: number): void {
+    const { config } = this;
+    this.surveyed = true;
+    this.surveyAt = now + PING * config.leaseMs;
+    for (const { address, fingerprint, incarnation, leaseMs } of answers) {
+      if (incarnation === config.incarnation && address === this.ownAddress) this.reachesSelf = true;
+      if (fingerprint === config.fingerprint) continue;
+      this.stranger = address;
+      this.strangerUntil = Math.max(this.strangerUntil, now + Math.max(leaseMs, this.leaseMs));
+    }
+  }
+
+  /** Why the voter may not vote yet, or undefined once it may. */
+  obstacle(now: number): Standing | undefined {
+    if (now < this.strangerUntil) {
+      return {
+        state: "other-list",
+        detail: `${this.stranger} runs with another voter list or quorums setting; voting starts one lease after every voter has the same`,
+      };
+    }
+    if (this.surveyed && !this.reachesSelf) {
+      return {
+        state: "unreachable-self",
+        detail: `its own address ${this.ownAddress} does not lead back to it; check self, listen and DNS`,
+      };
+    }
+    if (this.surveyed && (now >= this.leasesEndAt || this.awaited?.size === 0)) return undefined;
+    return { state: "recovering", detail: `just started; it votes within ${this.leaseMs} ms` };
+  }
+
+  deadline(now: number): number {
+    return Math.min(this.surveyAt, ...[this.leasesEndAt, this.strangerUntil].filter((at) => at > now));
+  }
+
+  private get ownAddress(): string | undefined {
+    return this.config.addresses[this.config.voter];
+  }
+}

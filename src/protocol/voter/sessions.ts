@@ -1,0 +1,98 @@
+import type { Peer } from "../../machine/machine.js";
+import { inParts } from "../limits.js";
+import { type Hello, type Hold, NO_SEAT } from "../messages.js";
+import type { Ballots } from "./ballots.js";
+import type { Bid } from "./bid.js";
+import type { Censuses } from "./censuses.js";
+import type { Leaders } from "./leaders.js";
+import { Session } from "./session.js";
+import type { VoterHost } from "./types.js";
+
+/** The pause between the two looks that expire a lease, as a share of it. It also spaces out the scans. */
+const SECOND_LOOK = 0.01;
+
+/** Every requester that a voter knows: which connection speaks for it, and when its lease ends. */
+export class Sessions {
+  readonly byRequester = new Map<string, Session>();
+  readonly byPeer = new Map<Peer, Session>();
+  expiries = 0;
+
+  constructor(
+    private readonly leaseMs: number,
+    private readonly ballots: Ballots,
+    private readonly leaders: Leaders,
+    private readonly censuses: Censuses,
+  ) {}
+
+  /** Moves a requester onto this connection. Undefined if it has a newer one. */
+  attach(peer: Peer, hello: Hello, host: VoterHost): Session | undefined {
+    const session = this.byRequester.get(hello.requester) ?? new Session(hello.requester);
+    if (hello.connection <= session.connection) return undefined;
+    this.hangUp(session, host);
+    this.byRequester.set(session.requester, session);
+    this.byPeer.set(peer, session);
+    session.peer = peer;
+    session.connection = hello.connection;
+    session.label = hello.label;
+    session.inProcess = hello.inProcess === true;
+    session.heardAt = host.now;
+    return session;
+  }
+
+  /** Drops the tickets that a hello does not list, names the listed ones that are gone, and returns the rest. */
+  reconcile(session: Session, holds: readonly Hold[], recovering: boolean, host: VoterHost): Set<Bid> {
+    const kept = new Set<Bid>();
+    const gone: number[] = [];
+    for (const hold of holds) {
+      const bid =
+        session.bids.get(hold.ticket) ?? (recovering ? this.ballots.restore(session, hold) : undefined);
+      if (bid?.isGranted) kept.add(bid);
+      else gone.push(hold.ticket);
+    }
+    const unlisted = [...session.bids.values()].filter((bid) => !kept.has(bid));
+    this.ballots.drop(unlisted, host);
+    for (const { ticket, seat, high } of holds) {
+      const bid = session.bids.get(ticket);
+      if (bid && seat !== NO_SEAT) this.ballots.seat(bid, seat, high, host);
+    }
+    for (const tickets of inParts(gone, () => 8)) session.send({ type: "dropped", tickets }, host);
+    return kept;
+  }
+
+  hangUp(session: Session, host: VoterHost): void {
+    if (session.peer !== undefined) host.hangUp(session.peer);
+    this.detach(session, host);
+  }
+
+  /** Its votes stay, since it may be alive and inside. What is only queued could never reach it. */
+  detach(session: Session, host: VoterHost): void {
+    if (session.peer === undefined) return;
+    this.byPeer.delete(session.peer);
+    session.peer = undefined;
+    session.inProcess = false;
+    this.leaders.unwatchAll(session);
+    this.censuses.disconnected(session, host);
+    const queued = [...session.bids.values()].filter((bid) => !bid.isGranted);
+    this.ballots.drop(queued, host);
+    if (session.bids.size === 0) this.byRequester.delete(session.requester);
+  }
+
+  /** Ends the leases that have run out, and returns when to look again. */
+  expire(host: VoterHost): number {
+    let nextAt = Infinity;
+    for (const session of this.byRequester.values()) {
+      const expiresAt = session.expiresAt(this.leaseMs);
+      if (session.overdue && host.now >= expiresAt) {
+        host.explain?.("A requester has been silent for a whole lease, so its votes are taken back.");
+        this.hangUp(session, host);
+        if (session.bids.size > 0) this.expiries++;
+        this.ballots.drop([...session.bids.values()], host);
+        this.byRequester.delete(session.requester);
+        continue;
+      }
+      session.overdue = host.now >= expiresAt;
+      nextAt = Math.min(nextAt, expiresAt);
+    }
+    return Math.max(nextAt, host.now + SECOND_LOOK * this.leaseMs);
+  }
+}

@@ -1,0 +1,350 @@
+import type { Machine, Peer } from "../../machine/machine.js";
+import {
+  MAX_QUERIES_PER_REQUESTER,
+  MAX_TICKETS_PER_REQUESTER,
+  MAX_WATCHES_PER_REQUESTER,
+} from "../limits.js";
+import type { Hello, Hold, Standing, ToRequester, ToVoter } from "../messages.js";
+import { StampClock } from "../stamp-clock.js";
+import { PING } from "../timing.js";
+import { Ballots } from "./ballots.js";
+import { Censuses } from "./censuses.js";
+import { Leaders } from "./leaders.js";
+import { Recovery } from "./recovery.js";
+import type { Session } from "./session.js";
+import { Sessions } from "./sessions.js";
+import { Tokens } from "./tokens.js";
+import type { SavedState, VoterCommand, VoterConfig, VoterEvent, VoterHost } from "./types.js";
+
+/** A connection that has not said hello: a new one, a survey, or a renewal thread's. */
+interface Stranger {
+  heardAt: number;
+  readonly holds: Hold[];
+}
+
+export interface VoterCounts {
+  readonly names: number;
+  readonly tickets: number;
+  readonly clients: number;
+  readonly grants: number;
+  readonly expiries: number;
+}
+
+const VOTING: Standing = { state: "voting", detail: "" };
+const WRONG_CLOCK = "this client's clock is over ten years ahead of the voter's; set both clocks right";
+
+/** One of the cluster's voters. Its peers are connections, numbered by the host and never reused. */
+export class Voter implements Machine<ToVoter, VoterCommand, VoterEvent, ToRequester> {
+  standing: Standing = { state: "recovering", detail: "starting" };
+  private readonly clock = new StampClock();
+  private readonly leaders = new Leaders();
+  private readonly strangers = new Map<Peer, Stranger>();
+  private readonly tokens: Tokens;
+  private readonly ballots: Ballots;
+  private readonly censuses: Censuses;
+  private readonly sessions: Sessions;
+  private recovery: Recovery | undefined = undefined;
+  private stopped = false;
+  private diskTrouble = "";
+  private saveBegunAt = 0;
+  private tickAt = Infinity;
+  private wakeAt = Infinity;
+
+  constructor(private readonly config: VoterConfig) {
+    const { leaseMs } = config;
+    this.tokens = new Tokens(config.saved?.ceiling ?? 0, Math.floor(leaseMs * 500));
+    this.ballots = new Ballots(leaseMs, this.tokens, this.clock, this.leaders);
+    this.censuses = new Censuses(leaseMs, this.ballots);
+    this.sessions = new Sessions(leaseMs, this.ballots, this.leaders, this.censuses);
+  }
+
+  counts(): VoterCounts {
+    const { ballots, sessions } = this;
+    let tickets = 0;
+    for (const { bids } of sessions.byRequester.values()) tickets += bids.size;
+    const { grants } = ballots;
+    return {
+      names: ballots.byName.size,
+      tickets,
+      clients: sessions.byPeer.size,
+      grants,
+      expiries: sessions.expiries,
+    };
+  }
+
+  start(host: VoterHost): void {
+    this.recovery = new Recovery(this.config, host.now);
+    // This write erases a clean stop's note, and no grant precedes it.
+    this.saveIfDue(host);
+    this.review(host);
+  }
+
+  command(command: VoterCommand, host: VoterHost): void {
+    if (this.stopped) return;
+    switch (command.type) {
+      case "saved":
+        this.tokens.endSave(true);
+        this.diskTrouble = "";
+        this.ballots.retryStalled(host);
+        break;
+      case "saveFailed":
+        this.tokens.endSave(false);
+        this.diskTrouble = command.detail;
+        break;
+      case "surveyed":
+        this.recovery?.takeAnswers(command.answers, host.now);
+        break;
+      case "stop":
+        this.stop(host);
+        return;
+    }
+    this.review(host);
+  }
+
+  connected(peer: Peer, host: VoterHost): void {
+    if (this.stopped) {
+      host.hangUp(peer);
+      return;
+    }
+    this.strangers.set(peer, { heardAt: host.now, holds: [] });
+    this.review(host);
+  }
+
+  disconnected(peer: Peer, host: VoterHost): void {
+    if (this.stopped) return;
+    this.strangers.delete(peer);
+    const session = this.sessions.byPeer.get(peer);
+    if (session) this.sessions.detach(session, host);
+  }
+
+  receive(peer: Peer, message: ToVoter, host: VoterHost): void {
+    if (this.stopped) return;
+    const session = this.sessions.byPeer.get(peer);
+    if (session) {
+      session.heardAt = host.now;
+      session.overdue = false;
+      this.serve(session, message, host);
+    } else {
+      this.meet(peer, message, host);
+    }
+    if (!this.diskTrouble) this.saveIfDue(host);
+  }
+
+  deadline(): number {
+    return this.wakeAt;
+  }
+
+  /** The host reads its sockets between two wakes, so a stall of the voter's own expires nobody. */
+  wake(host: VoterHost): void {
+    if (this.stopped || host.now < this.wakeAt) return;
+    if (host.now >= this.tickAt) this.tick(host);
+    this.wakeAt = this.sessions.expire(host);
+    this.review(host);
+  }
+
+  private serve(session: Session, message: ToVoter, host: VoterHost): void {
+    const { ballots } = this;
+    if (message.type === "request") {
+      if (!this.accepts(session, message.stamp, host)) return;
+      this.clock.pass(message.stamp);
+      ballots.request(session, message, host);
+      return;
+    }
+    if (!("ticket" in message)) {
+      this.serveSession(session, message, host);
+      return;
+    }
+    const bid = session.bids.get(message.ticket);
+    if (!bid) return;
+    switch (message.type) {
+      case "release":
+        if (this.accepts(session, message.lastToken, host)) ballots.release(bid, message.lastToken, host);
+        break;
+      case "yield":
+        ballots.yield(bid, host);
+        break;
+      case "raise":
+        if (this.accepts(session, message.to, host)) ballots.raise(bid, message.to, host);
+        break;
+      case "seat":
+        if (this.accepts(session, message.token, host)) ballots.seat(bid, message.seat, message.token, host);
+        break;
+      case "announce":
+        this.leaders.announce(bid, message.token, message.value, host);
+        break;
+      case "busy": {
+        const asker = this.sessions.byRequester.get(message.asker.requester)?.bids.get(message.asker.ticket);
+        if (asker) ballots.busy(bid, asker, host);
+      }
+    }
+  }
+
+  private serveSession(
+    session: Session,
+    message: Exclude<ToVoter, { ticket: number }>,
+    host: VoterHost,
+  ): void {
+    switch (message.type) {
+      case "ping":
+        if (!this.accepts(session, message.clock, host)) return;
+        this.clock.reach(message.clock);
+        session.send({ type: "pong", sentAt: message.sentAt, clock: this.clock.read(host.wallUs) }, host);
+        return;
+      case "watch":
+        if (!message.on) this.leaders.unwatch(session, message.name);
+        else if (this.leaders.watchCount(session) < MAX_WATCHES_PER_REQUESTER) {
+          this.leaders.watch(session, message.name, host);
+        } else this.reject(session, `a client may observe ${MAX_WATCHES_PER_REQUESTER} names`, host);
+        return;
+      case "query":
+        if (this.censuses.countOf(session) < MAX_QUERIES_PER_REQUESTER) {
+          this.censuses.begin(session, message, this.sessions.byRequester.values(), host);
+        } else this.reject(session, `a client may have ${MAX_QUERIES_PER_REQUESTER} queries open`, host);
+        return;
+      case "report":
+        this.censuses.report(session, message.census, message.entries, message.last, host);
+        return;
+      case "linger":
+        this.sessions.hangUp(session, host);
+        session.heardAt = -Infinity;
+        session.keptUntil = host.now + message.ms;
+        return;
+      default:
+        this.reject(session, `unexpected ${message.type} after hello`, host);
+    }
+  }
+
+  private meet(peer: Peer, message: ToVoter, host: VoterHost): void {
+    const stranger = this.strangers.get(peer);
+    if (!stranger) return;
+    stranger.heardAt = host.now;
+    const { voter, fingerprint, incarnation, leaseMs } = this.config;
+    if (message.type === "hello") {
+      this.greet(peer, message, stranger.holds, host);
+    } else if (message.type === "holds" && stranger.holds.length < MAX_TICKETS_PER_REQUESTER) {
+      for (const hold of message.holds) stranger.holds.push(hold);
+    } else if (message.type === "identify") {
+      host.send(peer, { type: "identity", voter, fingerprint, incarnation, leaseMs });
+    } else if (message.type === "renew") {
+      const session = this.sessions.byRequester.get(message.requester);
+      if (session?.connection !== message.connection) return;
+      session.keptUntil = Math.max(session.keptUntil, host.now + leaseMs);
+      session.overdue = false;
+      host.send(peer, { type: "renewed", connection: message.connection, sentAt: message.sentAt });
+    } else {
+      this.turnAway(peer, `unexpected ${message.type} before hello`, host);
+    }
+  }
+
+  private greet(peer: Peer, hello: Hello, holds: readonly Hold[], host: VoterHost): void {
+    const objection = this.objectionTo(hello, holds, host);
+    const session = objection ? undefined : this.sessions.attach(peer, hello, host);
+    if (!session) {
+      this.turnAway(peer, objection ?? "this client has a newer connection", host);
+      return;
+    }
+    this.strangers.delete(peer);
+    this.clock.reach(hello.clock);
+    const kept = this.sessions.reconcile(session, holds, this.recovery !== undefined, host);
+    const { standing } = this;
+    const { leaseMs } = this.config;
+    const { inProcess } = session;
+    const clock = this.clock.read(host.wallUs);
+    host.send(peer, { type: "welcome", sentAt: hello.sentAt, clock, leaseMs, standing, inProcess });
+    for (const bid of kept) this.ballots.retell(bid, host);
+    this.recovery?.greeted(session.requester);
+    this.review(host);
+  }
+
+  private objectionTo(hello: Hello, holds: readonly Hold[], host: VoterHost): string | undefined {
+    const { addresses, voter, fingerprint } = this.config;
+    if (hello.fingerprint !== fingerprint) {
+      const list = addresses.length > 16 ? `${addresses.length} voters` : addresses.join(",");
+      return `it has another voter list or quorums setting (${list}); give every process the same`;
+    }
+    if (hello.voter !== voter) return `the address leads to the voter ${addresses[voter]}; check DNS`;
+    const greatest = holds.reduce((most, { high }) => Math.max(most, high), hello.clock);
+    return this.clock.isPlausible(greatest, host.wallUs) ? undefined : WRONG_CLOCK;
+  }
+
+  private accepts(session: Session, reading: number, host: VoterHost): boolean {
+    if (this.clock.isPlausible(reading, host.wallUs)) return true;
+    this.reject(session, WRONG_CLOCK, host);
+    return false;
+  }
+
+  private reject(session: Session, detail: string, host: VoterHost): void {
+    session.send({ type: "rejected", detail }, host);
+    this.sessions.hangUp(session, host);
+  }
+
+  private turnAway(peer: Peer, detail: string, host: VoterHost): void {
+    host.send(peer, { type: "rejected", detail });
+    host.hangUp(peer);
+    this.strangers.delete(peer);
+  }
+
+  private tick(host: VoterHost): void {
+    const { leaseMs } = this.config;
+    this.tickAt = Infinity;
+    for (const [peer, { heardAt }] of this.strangers) {
+      if (host.now - heardAt < 2 * leaseMs) continue;
+      host.hangUp(peer);
+      this.strangers.delete(peer);
+    }
+    if (this.tokens.isSaving && host.now - this.saveBegunAt >= leaseMs / 4) {
+      this.diskTrouble ||= "a write to its state file is taking too long";
+    }
+    this.ballots.retryStalled(host);
+    this.censuses.tick(host);
+    this.saveIfDue(host);
+  }
+
+  /** Ends recovery when it may end, announces a change of standing, and sets the next wake. */
+  private review(host: VoterHost): void {
+    this.recovery?.surveyIfDue(host);
+    const obstacle = this.recovery?.obstacle(host.now);
+    if (this.recovery && !obstacle) {
+      host.explain?.("No vote from before the start can still be unknown, so voting begins.");
+      this.recovery = undefined;
+      // Without the state file, the clocks are all that is known of earlier tokens.
+      this.ballots.open(Math.max(this.tokens.greatest, this.clock.read(host.wallUs)), host);
+    }
+    const { diskTrouble } = this;
+    const standing: Standing = diskTrouble
+      ? { state: "disk-trouble", detail: diskTrouble }
+      : (obstacle ?? VOTING);
+    if (standing.state !== this.standing.state || standing.detail !== this.standing.detail) {
+      this.standing = standing;
+      host.emit({ type: "standing", standing });
+      for (const session of this.sessions.byPeer.values()) session.send({ type: "standing", standing }, host);
+    }
+    if (diskTrouble || this.sessions.byRequester.size + this.strangers.size > 0) {
+      this.tickAt = Math.min(this.tickAt, host.now + PING * this.config.leaseMs);
+    }
+    this.wakeAt = Math.min(this.wakeAt, this.tickAt, this.recovery?.deadline(host.now) ?? Infinity);
+  }
+
+  private saveIfDue(host: VoterHost): void {
+    if (this.tokens.isSaving || !(this.diskTrouble || this.tokens.isRunningOut(host.wallUs))) return;
+    this.saveBegunAt = host.now;
+    host.emit({ type: "save", state: this.stateWith(this.tokens.beginSave(host.wallUs)) });
+  }
+
+  private stop(host: VoterHost): void {
+    this.stopped = true;
+    this.wakeAt = Infinity;
+    for (const peer of [...this.strangers.keys(), ...this.sessions.byPeer.keys()]) host.hangUp(peer);
+    const state = this.stateWith(this.tokens.greatest);
+    const note = [...this.sessions.byRequester.values()]
+      .filter(({ bids }) => [...bids.values()].some((bid) => bid.isGranted))
+      .map(({ requester }) => requester);
+    // A voter that is still recovering does not know who has its votes.
+    host.emit({ type: "stopped", state: this.recovery ? state : { ...state, note } });
+  }
+
+  private stateWith(ceiling: number): SavedState {
+    const { addresses, leaseMs } = this.recovery ?? this.config;
+    return { fingerprint: this.config.fingerprint, addresses, leaseMs, ceiling };
+  }
+}
