@@ -1,0 +1,50 @@
+import { connect as connectTcp, type OnReadOpts, type Socket } from "node:net";
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { connect as connectTls } from "node:tls";
+import type { Traffic } from "../protocol/runtime.js";
+import type { Address } from "./address.js";
+import { Connection, type ConnectionListener, type Dialect } from "./connection.js";
+import { clientOptions, type Security } from "./security.js";
+
+/** From the answer of DNS to the peer's preamble. */
+export const DIAL_TIMEOUT_MS = 2500;
+
+/** Shared by every connection: each read is parsed before the next begins. */
+const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
+
+export interface Route<In, Out> {
+  readonly address: Address;
+  readonly security: Security;
+  readonly dialect: Dialect<In, Out>;
+  readonly traffic: Traffic;
+}
+
+/** Opens one connection, and looks the host up afresh for it. */
+export function dial<In, Out>(
+  route: Route<In, Out>,
+  listener: ConnectionListener<In, Out>,
+): Connection<In, Out> {
+  const { address, security } = route;
+  const onread: OnReadOpts = {
+    buffer: readBuffer,
+    callback(length) {
+      connection.feed(readBuffer, length);
+      return true;
+    },
+  };
+  const target = { host: address.host, port: address.port, onread };
+  const socket: Socket =
+    security.kind === "insecure" ? connectTcp(target) : connectTls({ ...target, ...clientOptions(security) });
+  const connection = new Connection(socket, "client", route.dialect, route.traffic, listener);
+  socket.once(security.kind === "insecure" ? "connect" : "secureConnect", () => connection.greet());
+
+  const giveUp = (): void => {
+    if (!connection.isOpen) connection.fail({ state: "down", detail: "it does not answer" });
+  };
+  let timer: NodeJS.Timeout | undefined;
+  socket.once("connectionAttempt", () => {
+    timer = setTimeout(() => setImmediate(giveUp), DIAL_TIMEOUT_MS).unref();
+  });
+  socket.once("close", () => clearTimeout(timer));
+  return connection;
+}

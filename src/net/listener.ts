@@ -1,0 +1,122 @@
+import { once } from "node:events";
+import { createServer as createTcpServer, type Server, type Socket } from "node:net";
+import { clearTimeout, setTimeout } from "node:timers";
+import { createServer as createTlsServer, type TLSSocket } from "node:tls";
+import { configError, messageOf, type QuorlockError } from "../protocol/errors.js";
+import type { Address } from "./address.js";
+import { Connection, type ConnectionListener } from "./connection.js";
+import type { Route } from "./dial.js";
+import { serverOptions } from "./security.js";
+import { preamble, type Verdict } from "./wire/preamble.js";
+
+export const HANDSHAKE_TIMEOUT_MS = 5000;
+/** Past this the oldest unfinished handshake is dropped, so strangers cannot keep a client out. */
+export const MAX_HANDSHAKES = 1024;
+export const MAX_CONNECTIONS = 16_384;
+
+interface Handshake {
+  readonly socket: Socket;
+  readonly timer: NodeJS.Timeout;
+}
+
+/** Accepts connections, and passes on only those that have authenticated. It keeps no process alive. */
+export class Listener<In, Out> {
+  private readonly server: Server;
+  private readonly handshakes = new Map<string, Handshake>();
+  private readonly sockets = new Set<Socket>();
+
+  constructor(
+    private readonly route: Route<In, Out>,
+    private readonly accept: () => ConnectionListener<In, Out>,
+  ) {
+    const { security } = route;
+    if (security.kind === "insecure") {
+      this.server = createTcpServer((socket) => this.admit(socket));
+    } else {
+      this.server = createTlsServer(serverOptions(security), (socket: TLSSocket) => {
+        if (security.kind === "secret" || socket.authorized) this.admit(socket);
+        else this.refuse(socket, "untrusted");
+      });
+    }
+    this.server.prependListener("connection", (socket: Socket) => this.watchHandshake(socket));
+    this.server.unref();
+  }
+
+  async listen(): Promise<void> {
+    const { host, port } = this.route.address;
+    // Without `exclusive`, the workers of node:cluster would share the port, and be several voters in one.
+    this.server.listen({ host: host || undefined, port, exclusive: true, backlog: 4096 });
+    await once(this.server, "listening");
+    // A failed accept, such as for lack of descriptors, concerns that one client, which dials again.
+    this.server.on("error", () => {});
+  }
+
+  /** Gives up the address. Open connections are their owner's to close. */
+  close(): void {
+    this.server.close();
+    for (const { socket } of this.handshakes.values()) socket.destroy();
+  }
+
+  private watchHandshake(socket: Socket): void {
+    socket.unref();
+    const key = keyOf(socket);
+    if (this.handshakes.size >= MAX_HANDSHAKES) {
+      const [oldest] = this.handshakes.keys();
+      this.endHandshake(oldest as string)?.destroy();
+    }
+    this.endHandshake(key)?.destroy();
+    const timer = setTimeout(() => socket.destroy(), HANDSHAKE_TIMEOUT_MS).unref();
+    this.handshakes.set(key, { socket, timer });
+    socket.once("close", () => {
+      if (this.handshakes.get(key)?.socket === socket) this.endHandshake(key);
+    });
+  }
+
+  private endHandshake(key: string): Socket | undefined {
+    const handshake = this.handshakes.get(key);
+    clearTimeout(handshake?.timer);
+    this.handshakes.delete(key);
+    return handshake?.socket;
+  }
+
+  private admit(socket: Socket): void {
+    if (this.sockets.size >= MAX_CONNECTIONS) {
+      this.refuse(socket, "full");
+      return;
+    }
+    const key = keyOf(socket);
+    const listener = this.accept();
+    const connection = new Connection(socket, "server", this.route.dialect, this.route.traffic, {
+      ...listener,
+      opened: () => {
+        this.endHandshake(key);
+        this.sockets.add(socket);
+        listener.opened(connection);
+      },
+    });
+    socket.once("close", () => this.sockets.delete(socket));
+    socket.on("data", (chunk: Buffer) => connection.feed(chunk, chunk.length));
+    connection.greet();
+  }
+
+  private refuse(socket: Socket, verdict: Verdict): void {
+    socket.on("error", () => {});
+    socket.unref().resume().end(preamble(this.route.dialect.magic, verdict));
+  }
+}
+
+/** A TLS socket and the TCP socket under it have these in common. */
+function keyOf(socket: Socket): string {
+  return `${socket.remoteAddress} ${socket.remotePort} ${socket.localAddress}`;
+}
+
+export function isAddressInUse(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException | undefined)?.code === "EADDRINUSE";
+}
+
+export function listenError(address: Address, cause: unknown): QuorlockError {
+  const why = isAddressInUse(cause)
+    ? "the port is in use (EADDRINUSE). Stop the program that has it, or choose another port"
+    : `${messageOf(cause)}. Set listen to an address of this machine, such as 0.0.0.0:${address.port}`;
+  return configError(`Cannot listen on ${address.text}: ${why}.`, { cause });
+}

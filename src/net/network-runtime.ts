@@ -1,0 +1,176 @@
+import { randomBytes, randomInt } from "node:crypto";
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import { Requester } from "../protocol/requester/requester.js";
+import type { RequesterCommand, RequesterEvent } from "../protocol/requester/types.js";
+import type { Runtime, RuntimeEvent, Traffic, VoterStats } from "../protocol/runtime.js";
+import type { ClientSettings } from "./client-options.js";
+import type { Cluster } from "./cluster.js";
+import { asRequester } from "./dialects.js";
+import { Driver } from "./driver.js";
+import { onExit } from "./exit-hooks.js";
+import { KeepAlive } from "./keep-alive.js";
+import { OwnVoterLine } from "./own-voter-line.js";
+import { CAN_RENEW_IN_THREAD, RenewalThread } from "./renewal-thread.js";
+import { Clock, uptimeLeadMs } from "./time.js";
+import { type RequesterDriver, VoterLine } from "./voter-line.js";
+
+/** How long callers may follow one another before the event loop gets a turn. */
+const MAX_TURN_MS = 1;
+
+/** A requester on the network, with the voter and the renewal thread of its process. */
+export class NetworkRuntime implements Runtime {
+  readonly clientId = randomBytes(12).toString("base64url");
+  readonly addresses: readonly string[];
+  readonly requester: Requester;
+  private readonly counted: Traffic = { messagesSent: 0, messagesReceived: 0 };
+  private readonly alive = new KeepAlive();
+  private readonly clock: Clock;
+  private readonly driver: RequesterDriver;
+  private readonly lines: VoterLine[];
+  private readonly renewal: RenewalThread | undefined;
+  private readonly ownVoter: number | undefined;
+  private ownLine: OwnVoterLine | undefined;
+  private listener: (event: RuntimeEvent) => void = () => {};
+  private removeExitHook = (): void => {};
+  private paced: (() => void)[] = [];
+
+  constructor(cluster: Cluster, { label, maxStallMs }: ClientSettings) {
+    const { addresses, quorums, fingerprint, security, leaseMs, own } = cluster;
+    const home = own?.voter ?? randomInt(addresses.length);
+    const leadMs = uptimeLeadMs();
+    this.addresses = addresses.map(({ text }) => text);
+    this.ownVoter = own?.voter;
+    this.clock = new Clock(leadMs);
+    this.requester = new Requester({ id: this.clientId, label, fingerprint, quorums, home, leaseMs });
+    this.driver = new Driver(this.requester, this.clock, {
+      send: (voter, message) => this.lines[voter]?.send(message),
+      hangUp: (voter) => this.lines[voter]?.hangUp(),
+      onTime: () => this.adoptRenewals(),
+      onEvent: (event) => this.handle(event),
+      onFailure: (error) => this.fail(error),
+    });
+    this.lines = addresses.map((address, voter) => {
+      const route = { address, security, dialect: asRequester, traffic: this.counted };
+      if (voter !== own?.voter) return new VoterLine(voter, route, this.driver, leaseMs);
+      this.ownLine = new OwnVoterLine(cluster, own, route, this.driver, (error) =>
+        this.listener({ type: "hosting", error }),
+      );
+      return this.ownLine;
+    });
+    if (maxStallMs > 0 && CAN_RENEW_IN_THREAD) {
+      this.renewal = new RenewalThread({
+        requester: this.clientId,
+        maxStallMs,
+        addresses,
+        security,
+        uptimeLeadMs: leadMs,
+      });
+    }
+  }
+
+  get hostsVoter(): boolean {
+    return this.ownLine !== undefined;
+  }
+
+  get now(): number {
+    return this.clock.now;
+  }
+
+  start(listener: (event: RuntimeEvent) => void): void {
+    this.listener = listener;
+    this.clock.read();
+    this.removeExitHook = onExit(() => {
+      listener({ type: "exiting" });
+      this.ownLine?.server?.closeNow();
+    });
+    for (const line of this.lines) line.connect();
+  }
+
+  command(command: RequesterCommand): void {
+    if (command.type === "ask") this.renewal?.start();
+    this.driver.command(command);
+    this.countCallers();
+  }
+
+  refresh(): void {
+    this.clock.read();
+    if (this.clock.now >= this.requester.lapseAt) this.driver.command({ type: "check" });
+  }
+
+  pace(task: () => void): void {
+    if (this.paced.length === 0 && this.clock.now - this.driver.turnAt < MAX_TURN_MS) task();
+    else if (this.paced.push(task) === 1) setImmediate(() => this.runPaced());
+  }
+
+  after(ms: number, task: () => void): () => void {
+    const timer = setTimeout(task, Math.ceil(ms)).unref();
+    return () => clearTimeout(timer);
+  }
+
+  keepAlive(on: boolean): void {
+    this.alive.set(on);
+  }
+
+  traffic(): Traffic {
+    return { ...this.counted };
+  }
+
+  voterStats(): VoterStats | undefined {
+    return this.ownLine?.server?.stats();
+  }
+
+  async stop(): Promise<void> {
+    this.alive.set(true);
+    this.disconnect();
+    // The last releases leave in the next turn of the event loop.
+    await Promise.all([
+      new Promise((resolve) => setImmediate(resolve)),
+      this.ownLine?.closeServer(),
+      this.renewal?.stop(),
+    ]);
+    this.removeExitHook();
+    this.alive.end();
+  }
+
+  private handle(event: RequesterEvent): void {
+    if (event.type === "lease") {
+      this.renewal?.share(event.lease, event.leaseMs, this.now);
+      if (event.lease.voter === this.ownVoter) this.ownLine?.served();
+      this.driver.run(() => this.adoptRenewals(-Infinity));
+      return;
+    }
+    this.countCallers();
+    this.listener(event);
+  }
+
+  /** Before a lapse is judged, and at each pong so that none pile up. */
+  private adoptRenewals(from = this.requester.lapseAt): void {
+    if (this.clock.now < from) return;
+    const leases = this.renewal?.collect() ?? [];
+    if (leases.length > 0) this.requester.command({ type: "renewed", leases }, this.driver);
+  }
+
+  private countCallers(): void {
+    if (this.renewal) this.renewal.callersInside[0] = this.requester.callersInside;
+  }
+
+  private runPaced(): void {
+    const { paced } = this;
+    this.paced = [];
+    this.refresh();
+    this.driver.turnAt = this.clock.now;
+    for (const task of paced) task();
+  }
+
+  /** Nothing is released: the holders may still be working, and their leases cover that. */
+  private fail(error: unknown): void {
+    this.disconnect();
+    void this.renewal?.stop();
+    this.listener({ type: "failed", error });
+  }
+
+  private disconnect(): void {
+    this.driver.stop();
+    for (const line of this.lines) line.stop();
+  }
+}
