@@ -1,0 +1,35 @@
+import { LockManager } from "./locks/manager.js";
+import { CLIENT_OPTIONS, type ClientOptions, parseClient } from "./net/client-options.js";
+import { CLUSTER_OPTIONS, type ClusterOptions, parseCluster, refuseUnknownOptions } from "./net/cluster.js";
+import { NetworkRuntime } from "./net/network-runtime.js";
+import { StandaloneVoter } from "./net/standalone-voter.js";
+import { configError } from "./protocol/errors.js";
+
+export type * from "./locks/types.js";
+export type { Certificates } from "./net/security.js";
+export { QuorlockError, type QuorlockErrorCode } from "./protocol/errors.js";
+export type { VoterStats } from "./protocol/runtime.js";
+export type { LockManager, StandaloneVoter as Voter };
+
+export interface ConnectOptions extends ClusterOptions, ClientOptions {}
+
+export interface ServeOptions extends ClusterOptions {
+  readonly self: string | undefined;
+}
+
+const OPTIONS = [...CLUSTER_OPTIONS, ...CLIENT_OPTIONS];
+
+/** Joins a cluster. It returns at once; requests wait until a quorum of voters can be reached. */
+export function connect(options: ConnectOptions): LockManager {
+  refuseUnknownOptions(options, OPTIONS);
+  const client = parseClient(options);
+  return new LockManager(new NetworkRuntime(parseCluster(options), client), client.noQuorumMs);
+}
+
+/** Runs a voter that takes no locks itself. */
+export function serve(options: ServeOptions): StandaloneVoter {
+  refuseUnknownOptions(options, OPTIONS);
+  const cluster = parseCluster(options);
+  if (!cluster.own) throw configError("self is missing. Set it to this voter's address in voters.");
+  return new StandaloneVoter(cluster, cluster.own);
+}

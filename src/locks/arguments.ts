@@ -1,0 +1,101 @@
+import { configError, numberIn, QuorlockError, quote } from "../protocol/errors.js";
+import { MAX_DELAY_MS, MAX_NAME_LENGTH, MAX_SEMAPHORE_LIMIT } from "../protocol/limits.js";
+import type { Mode } from "../protocol/messages.js";
+import type { Ask } from "../protocol/requester/types.js";
+import type { LockOptions } from "./types.js";
+
+/** Checked options. */
+export interface Wish {
+  readonly mode: Mode;
+  readonly kind: Ask["kind"];
+  readonly signal: AbortSignal | undefined;
+  readonly timeoutMs: number;
+  readonly limit: number;
+  readonly holdAtLeastMs: number;
+  /** A candidate's value, as JSON. A candidate waits out any outage. */
+  readonly value?: string;
+}
+
+export const PLAIN_WISH: Wish = {
+  mode: "exclusive",
+  kind: "wait",
+  signal: undefined,
+  timeoutMs: Infinity,
+  limit: 1,
+  holdAtLeastMs: 0,
+};
+
+/** Reads the arguments as WebIDL does, then refuses what the standard refuses, in its order. */
+export function readWish(names: readonly string[], options: unknown, callback?: { value: unknown }): Wish {
+  const given = options === undefined || options === null ? undefined : readOptions(options);
+  if (callback && typeof callback.value !== "function")
+    throw new TypeError("The callback must be a function.");
+  for (const name of names) checkName(name);
+  if (!given) return PLAIN_WISH;
+  const { mode, ifAvailable, steal, signal } = given;
+  if (steal && ifAvailable) throw unsupported("steal and ifAvailable cannot be used together.");
+  if (steal && mode !== "exclusive") throw unsupported("Only an exclusive lock can be stolen.");
+  if (signal && (steal || ifAvailable)) throw unsupported("signal cannot be used with steal or ifAvailable.");
+  signal?.throwIfAborted();
+  const { timeoutMs = Infinity, holdAtLeastMs = 0 } = given;
+  return {
+    mode,
+    kind: steal ? "steal" : ifAvailable ? "try" : "wait",
+    signal,
+    timeoutMs: timeoutMs === Infinity ? timeoutMs : numberIn("timeoutMs", timeoutMs, 0, MAX_DELAY_MS),
+    limit: given.limit === undefined ? 1 : checkLimit(given),
+    holdAtLeastMs: numberIn("holdAtLeastMs", holdAtLeastMs, 0, MAX_DELAY_MS),
+  };
+}
+
+type GivenOptions = LockOptions & { readonly mode: Mode };
+
+function readOptions(options: unknown): GivenOptions {
+  if (typeof options !== "object" && typeof options !== "function")
+    throw new TypeError("The options must be an object.");
+  const {
+    ifAvailable,
+    mode: givenMode = "exclusive",
+    signal,
+    steal,
+    timeoutMs,
+    limit,
+    holdAtLeastMs,
+  } = options as LockOptions;
+  const mode = `${givenMode}`;
+  if (mode !== "exclusive" && mode !== "shared") {
+    throw new TypeError(`mode must be "exclusive" or "shared", not ${quote(mode)}.`);
+  }
+  if (signal !== undefined && !(signal instanceof AbortSignal))
+    throw new TypeError("signal must be an AbortSignal.");
+  return { ifAvailable, mode, signal, steal, timeoutMs, limit, holdAtLeastMs };
+}
+
+function checkName(name: string): void {
+  if (name.startsWith("-"))
+    throw unsupported(`The lock name ${quote(name)} is reserved: it starts with "-".`);
+  if (name.length <= MAX_NAME_LENGTH) return;
+  throw new QuorlockError(
+    "QUORLOCK_LIMIT",
+    `The lock name ${quote(name)} has ${name.length} characters, over the limit of ${MAX_NAME_LENGTH}. Use a hash of it.`,
+  );
+}
+
+function checkLimit({ limit, mode, steal }: GivenOptions): number {
+  if (typeof limit === "number" && limit > MAX_SEMAPHORE_LIMIT) {
+    throw new QuorlockError(
+      "QUORLOCK_LIMIT",
+      `limit is ${limit}, and can be at most ${MAX_SEMAPHORE_LIMIT}.`,
+    );
+  }
+  const checked = numberIn("limit", limit, 1, MAX_SEMAPHORE_LIMIT);
+  if (!Number.isInteger(checked)) throw configError(`limit must be a whole number, not ${checked}.`);
+  if (mode === "shared")
+    throw configError('limit cannot be used with mode "shared", which admits any number.');
+  if (steal && checked > 1) throw configError("limit cannot be used with steal.");
+  return checked;
+}
+
+function unsupported(message: string): DOMException {
+  return new DOMException(message, "NotSupportedError");
+}

@@ -1,0 +1,147 @@
+import { printable, QuorlockError, type QuorlockErrorCode } from "../protocol/errors.js";
+import type { Runtime } from "../protocol/runtime.js";
+import type { ClusterStatus, VoterStatus } from "./types.js";
+
+const MAX_VOTERS_NAMED = 16;
+/** Waiters that run out within this time of each other are failed together. */
+const SWEEP_GAP_MS = 20;
+
+/** Whatever cannot finish without a quorum. */
+export interface Waiter {
+  /** When it began to wait; Infinity if it waits out any outage. */
+  readonly since: number;
+  /** What it cannot do, as in "take the lock "a"". */
+  readonly aim: string;
+  abandon(reason: unknown): void;
+}
+
+/** Watches whether the cluster can be used, and fails the waiters when it cannot. */
+export class Availability {
+  /** Why nothing can be asked any more. */
+  private ending: { readonly why: string; readonly cause?: unknown } | undefined;
+  private hostingError: QuorlockError | undefined;
+  private isHosting: boolean;
+  private outageSince: number | undefined;
+  private cancelSweep: (() => void) | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly noQuorumMs: number,
+    private readonly waiters: () => Waiter[],
+  ) {
+    this.isHosting = !runtime.hostsVoter;
+    this.outageSince = -Infinity;
+  }
+
+  get isReady(): boolean {
+    return this.outageSince === undefined && this.isHosting && !this.ending;
+  }
+
+  status(): ClusterStatus {
+    const { requester, addresses } = this.runtime;
+    const voters = requester.voterStates().map((state, voter): VoterStatus => {
+      const address = addresses[voter] as string;
+      if (this.ending) return { address, state: "down", detail: this.ending.why, roundTripMs: undefined };
+      return { address, ...state, detail: printable(state.detail) };
+    });
+    return { quorum: requester.hasQuorum && !this.ending, voters };
+  }
+
+  /** Throws if waiting is of no use, and otherwise makes sure that a new waiter will not wait for ever. */
+  admit(waiter: Pick<Waiter, "aim">): void {
+    if (this.isReady) return;
+    const refusal = this.refusal();
+    if (refusal) throw refusal(waiter.aim);
+    if (this.outageSince !== undefined && !this.cancelSweep) this.sweepIn(this.noQuorumMs);
+  }
+
+  votersChanged(): void {
+    if (this.runtime.requester.hasQuorum) {
+      this.outageSince = undefined;
+      this.cancelSweep?.();
+      this.cancelSweep = undefined;
+      return;
+    }
+    if (this.outageSince === undefined) {
+      this.outageSince = this.runtime.now;
+      this.sweepIn(this.noQuorumMs);
+    }
+    this.failIfRefused();
+  }
+
+  hostingChanged(error: QuorlockError | undefined): void {
+    this.hostingError = error;
+    this.isHosting = !error;
+    this.failIfRefused();
+  }
+
+  end(why: string, cause?: unknown): void {
+    this.ending ??= { why, cause };
+    this.cancelSweep?.();
+    this.failIfRefused();
+  }
+
+  noQuorumError(aim: string): QuorlockError {
+    const cure = "Start the voters that are down, or mend the network.";
+    return new QuorlockError(
+      "QUORLOCK_NO_QUORUM",
+      `Cannot ${aim}: no quorum of voters. ${this.describe()} ${cure}`,
+    );
+  }
+
+  private failIfRefused(): void {
+    const refusal = this.refusal();
+    if (refusal) for (const waiter of this.waiters()) waiter.abandon(refusal(waiter.aim));
+  }
+
+  /** An error that time will not cure, if there is one. */
+  private refusal(): ((aim: string) => QuorlockError) | undefined {
+    const { ending, hostingError } = this;
+    const refuse = (code: QuorlockErrorCode, why: string, cause?: unknown) => (aim: string) =>
+      new QuorlockError(code, `Cannot ${aim}: ${why}`, cause === undefined ? undefined : { cause });
+    if (ending) return refuse("QUORLOCK_CLOSED", `${ending.why}. Make a new one.`, ending.cause);
+    if (hostingError) {
+      return refuse(
+        hostingError.code,
+        `this process's voter did not start. ${hostingError.message}`,
+        hostingError,
+      );
+    }
+    const states = this.runtime.requester.voterStates().map(({ state }) => state);
+    const refuses = (state: string | undefined): boolean => state === "auth" || state === "config";
+    if (!states.some(refuses) || this.runtime.requester.isQuorum((voter) => !refuses(states[voter])))
+      return undefined;
+    const code = states.includes("auth") ? "QUORLOCK_AUTH" : "QUORLOCK_CONFIG";
+    return refuse(code, `too many voters refuse this process. ${this.describe()}`);
+  }
+
+  private describe(): string {
+    const { voters } = this.status();
+    const worstFirst = [...voters].sort(
+      (a, b) => Number(a.state === "voting") - Number(b.state === "voting"),
+    );
+    const named = voters.length > MAX_VOTERS_NAMED ? worstFirst.slice(0, MAX_VOTERS_NAMED) : voters;
+    const lines = named.map(
+      ({ address, state, detail }) => `${address}: ${state}${detail && ` (${detail})`}.`,
+    );
+    if (named.length < voters.length) lines.push(`And ${voters.length - named.length} more.`);
+    return lines.join(" ");
+  }
+
+  private sweepIn(ms: number): void {
+    if (ms !== Infinity && !this.ending) this.cancelSweep = this.runtime.after(ms, () => this.sweep());
+  }
+
+  private sweep(): void {
+    this.cancelSweep = undefined;
+    this.runtime.refresh();
+    let nextMs = Infinity;
+    for (const waiter of this.waiters()) {
+      const leftMs =
+        Math.max(waiter.since, this.outageSince ?? Infinity) + this.noQuorumMs - this.runtime.now;
+      if (leftMs <= 0) waiter.abandon(this.noQuorumError(waiter.aim));
+      else nextMs = Math.min(nextMs, leftMs);
+    }
+    this.sweepIn(Math.max(nextMs, SWEEP_GAP_MS));
+  }
+}

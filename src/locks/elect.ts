@@ -1,0 +1,76 @@
+import { configError, messageOf, QuorlockError, quote } from "../protocol/errors.js";
+import { MAX_VALUE_LENGTH } from "../protocol/limits.js";
+import { onAbort } from "./abort.js";
+import { PLAIN_WISH } from "./arguments.js";
+import type { Claim } from "./claim.js";
+import type { Claims } from "./claims.js";
+import { HeldLock } from "./lock.js";
+import type { Lock } from "./types.js";
+
+export function encodeValue(name: string, value: unknown): string {
+  let json: string | undefined;
+  try {
+    json = JSON.stringify(value ?? null);
+  } catch (cause) {
+    throw configError(
+      `The value for ${quote(name)} must be something that JSON can carry: ${messageOf(cause)}`,
+      { cause },
+    );
+  }
+  if (json === undefined)
+    throw configError(`The value for ${quote(name)} must be something that JSON can carry.`);
+  if (json.length <= MAX_VALUE_LENGTH) return json;
+  throw new QuorlockError(
+    "QUORLOCK_LIMIT",
+    `The value for ${quote(name)} has ${json.length} characters as JSON, over the limit of ${MAX_VALUE_LENGTH}.`,
+  );
+}
+
+/** Campaigns until one of `endings` aborts, or the callback ends while it still leads. */
+export async function elect<T>(
+  claims: Claims,
+  name: string,
+  value: string,
+  endings: readonly AbortSignal[],
+  callback: (lock: Lock) => T,
+): Promise<Awaited<T> | undefined> {
+  let claim: Claim | undefined;
+  const isOver = (): boolean => endings.some(({ aborted }) => aborted);
+  const listeners = endings.map((signal) =>
+    onAbort(signal, () => {
+      claim?.abandon(signal.reason);
+      claim?.interrupt(signal.reason);
+    }),
+  );
+  try {
+    while (!isOver()) {
+      const term = await new Promise<Claim>((resolve, reject) => {
+        const asked = claims.ask(name, { ...PLAIN_WISH, value }, reject);
+        claim = asked;
+        void asked.decided.then(() => resolve(asked));
+      }).catch((error: unknown) => {
+        if (isOver() || claim?.loss) return undefined;
+        throw error;
+      });
+      if (!term?.begin()) continue;
+      try {
+        const result = await callback(new HeldLock(term));
+        claims.finish(term);
+        if (!term.loss) return result;
+      } catch (error) {
+        claims.finish(term);
+        if (!term.loss && !isEchoOf(term.signal, error)) throw error;
+      }
+    }
+    return undefined;
+  } finally {
+    for (const stopListening of listeners) stopListening();
+  }
+}
+
+/** Whether an error only says that the signal was obeyed. */
+function isEchoOf(signal: AbortSignal, error: unknown): boolean {
+  return (
+    signal.aborted && (error === signal.reason || (error instanceof Error && error.name === "AbortError"))
+  );
+}

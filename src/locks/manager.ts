@@ -1,0 +1,298 @@
+import { messageOf } from "../protocol/errors.js";
+import type { Sighting } from "../protocol/requester/types.js";
+import type { Runtime, RuntimeEvent } from "../protocol/runtime.js";
+import { readWish } from "./arguments.js";
+import { Availability, type Waiter } from "./availability.js";
+import { Claims } from "./claims.js";
+import { elect, encodeValue } from "./elect.js";
+import { Listeners } from "./listeners.js";
+import { Handle } from "./lock.js";
+import { Lookups } from "./lookups.js";
+import { Observations } from "./observations.js";
+import { request } from "./request.js";
+import { requestAll } from "./request-all.js";
+import type {
+  ClusterStatus,
+  ElectOptions,
+  LeaderInfo,
+  Lock,
+  LockDetails,
+  LockEvents,
+  LockHandle,
+  LockInfo,
+  LockOptions,
+  LockSnapshot,
+  LockStats,
+  WaitOptions,
+} from "./types.js";
+
+const STATS_EVERY_MS = 100;
+
+/** The Web Locks API over a cluster of voters, and the recipes on top of it. */
+export class LockManager implements AsyncDisposable {
+  /** This manager's `clientId` in `query` and `observe`. */
+  readonly clientId: string;
+  readonly #runtime: Runtime;
+  readonly #availability: Availability;
+  readonly #claims: Claims;
+  readonly #lookups: Lookups;
+  readonly #observations: Observations;
+  readonly #listeners = new Listeners();
+  readonly #awaitingReady = new Map<Waiter, () => void>();
+  readonly #closing = new AbortController();
+  #closed: Promise<void> | undefined;
+  #whenIdle: (() => void) | undefined;
+  #isBusy = false;
+  #areStatsDue = false;
+
+  constructor(runtime: Runtime, noQuorumMs: number) {
+    const changed = (): void => this.#changed();
+    this.clientId = runtime.clientId;
+    this.#runtime = runtime;
+    this.#availability = new Availability(runtime, noQuorumMs, () => this.#waiters());
+    this.#lookups = new Lookups(runtime, this.#availability, changed);
+    this.#observations = new Observations(runtime, this.#availability, changed);
+    this.#claims = new Claims(runtime, this.#availability, this.#lookups, {
+      changed,
+      lost: ({ name, token }, reason) => this.#listeners.emit("lost", () => ({ name, token, reason })),
+    });
+    runtime.start((event) => this.#handle(event));
+  }
+
+  /** Runs the callback with the lock, and releases it when the callback has settled. */
+  request<T>(name: string, callback: (lock: Lock) => T): Promise<Awaited<T>>;
+  request<T>(name: string, options: WaitOptions, callback: (lock: Lock) => T): Promise<Awaited<T>>;
+  request<T>(name: string, options: LockOptions, callback: (lock: Lock | null) => T): Promise<Awaited<T>>;
+  request(name: string, ...rest: unknown[]): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const text = `${name}`;
+      const callback = rest[rest.length > 1 ? 1 : 0] as (lock: Lock | null) => unknown;
+      const wish = readWish([text], rest.length > 1 ? rest[0] : undefined, { value: callback });
+      request(this.#claims, text, wish, callback, resolve, reject);
+    });
+  }
+
+  /** Runs the callback with all of the locks, given in the order of `names`, or with none. */
+  requestAll<T>(names: Iterable<string>, callback: (locks: Lock[]) => T): Promise<Awaited<T>>;
+  requestAll<T>(
+    names: Iterable<string>,
+    options: WaitOptions,
+    callback: (locks: Lock[]) => T,
+  ): Promise<Awaited<T>>;
+  requestAll<T>(
+    names: Iterable<string>,
+    options: LockOptions,
+    callback: (locks: Lock[] | null) => T,
+  ): Promise<Awaited<T>>;
+  requestAll(names: Iterable<string>, ...rest: unknown[]): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (typeof names !== "object" || !names?.[Symbol.iterator])
+        throw new TypeError("names must be an array of lock names.");
+      const texts = Array.from(names, (name) => `${name}`);
+      const callback = rest[rest.length > 1 ? 1 : 0] as (locks: Lock[] | null) => unknown;
+      const wish = readWish(texts, rest.length > 1 ? rest[0] : undefined, { value: callback });
+      void requestAll(this.#claims, texts, wish, callback, resolve, reject);
+    });
+  }
+
+  /** The lock as a handle, to end with `release()` or `await using`. */
+  acquire(name: string, options?: WaitOptions): Promise<LockHandle>;
+  acquire(name: string, options: LockOptions): Promise<LockHandle | null>;
+  acquire(name: string, options?: LockOptions): Promise<LockHandle | null> {
+    return new Promise((resolve, reject) => {
+      const text = `${name}`;
+      const claim = this.#claims.ask(text, readWish([text], options), reject);
+      void claim.decided.then(() => {
+        if (claim.begin()) resolve(claim.token > 0 ? new Handle(claim) : null);
+      });
+    });
+  }
+
+  /** Runs the callback whenever this process leads. Resolves when the campaign ends. */
+  elect<T>(name: string, callback: (lock: Lock) => T): Promise<Awaited<T> | undefined>;
+  elect<T>(name: string, options: ElectOptions, callback: (lock: Lock) => T): Promise<Awaited<T> | undefined>;
+  async elect(name: string, ...rest: unknown[]): Promise<unknown> {
+    const text = `${name}`;
+    const callback = rest[rest.length > 1 ? 1 : 0] as (lock: Lock) => unknown;
+    const { value, signal } = ((rest.length > 1 && rest[0]) || {}) as ElectOptions;
+    readWish([text], undefined, { value: callback });
+    this.#availability.admit({ aim: "campaign" });
+    return elect(this.#claims, text, encodeValue(text, value), this.#endings(signal), callback);
+  }
+
+  /** The leader of `name`, or null, now and after every change. It ends with its signal or the manager. */
+  observe(
+    name: string,
+    options?: { readonly signal?: AbortSignal | undefined },
+  ): AsyncGenerator<LeaderInfo | null, void> {
+    const text = `${name}`;
+    readWish([text], undefined);
+    this.#availability.admit({ aim: "observe" });
+    return this.#observations.observe(text, this.#endings(options?.signal));
+  }
+
+  /** Every holder and waiter in the cluster, with the waiters in the order that they will be served. */
+  async query(): Promise<LockSnapshot> {
+    const { held, pending } = await this.#lookups.everybody(undefined);
+    const brief = ({ name, mode, clientId }: Sighting): LockInfo => ({ name, mode, clientId });
+    return { held: held.map(brief), pending: pending.map(brief) };
+  }
+
+  /** Like `query`, with labels, tokens and ages; of one name, if it is given. */
+  async inspect(name?: string): Promise<LockSnapshot<LockDetails>> {
+    const text = name === undefined ? undefined : `${name}`;
+    readWish([text ?? ""], undefined);
+    const { held, pending } = await this.#lookups.everybody(text);
+    return { held: held.map(detailsOf), pending: pending.map(detailsOf) };
+  }
+
+  /** Resolves once a quorum is usable and the voter named by `self` is being served. */
+  ready(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#runtime.refresh();
+      const waiter: Waiter = {
+        since: this.#runtime.now,
+        aim: "reach the cluster",
+        abandon: (reason) => {
+          this.#awaitingReady.delete(waiter);
+          this.#changed();
+          reject(reason);
+        },
+      };
+      this.#availability.admit(waiter);
+      this.#awaitingReady.set(waiter, resolve);
+      this.#statusChanged();
+    });
+  }
+
+  status(): ClusterStatus {
+    return this.#availability.status();
+  }
+
+  stats(): LockStats {
+    return { ...this.#claims.counts, ...this.#runtime.traffic(), voter: this.#runtime.voterStats() };
+  }
+
+  /** Returns a function that removes the listener. */
+  on<Name extends keyof LockEvents>(event: Name, listener: (payload: LockEvents[Name]) => void): () => void {
+    return this.#listeners.add(event, listener);
+  }
+
+  /** Rejects the waiters, ends campaigns, lets the holders finish, then stops. Safe to repeat. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #close(): Promise<void> {
+    this.#closing.abort(new DOMException("The lock manager is closing.", "AbortError"));
+    this.#availability.end("the lock manager was closed");
+    if (this.#isBusy) {
+      await new Promise<void>((resolve) => {
+        this.#whenIdle = resolve;
+      });
+    }
+    this.#claims.exit();
+    await this.#runtime.stop();
+  }
+
+  #endings(signal: AbortSignal | undefined): AbortSignal[] {
+    if (signal === undefined) return [this.#closing.signal];
+    if (!(signal instanceof AbortSignal)) throw new TypeError("signal must be an AbortSignal.");
+    return [this.#closing.signal, signal];
+  }
+
+  #handle(event: RuntimeEvent): void {
+    switch (event.type) {
+      case "enter":
+        this.#claims.entered(event.caller, event.token);
+        break;
+      case "lost":
+        this.#claims.lost(event.caller, event.cause);
+        break;
+      case "refused":
+        this.#claims.refused(event.caller, event.reason, event.limit);
+        break;
+      case "snapshot":
+        this.#lookups.answered(event.query, event);
+        break;
+      case "leader":
+        this.#observations.leaderChanged(event.name, event.leader);
+        break;
+      case "voters":
+        this.#availability.votersChanged();
+        this.#listeners.emit("status", () => this.status());
+        this.#statusChanged();
+        break;
+      case "hosting":
+        this.#availability.hostingChanged(event.error);
+        this.#statusChanged();
+        break;
+      case "failed":
+        this.#claims.failed(event.error);
+        this.#availability.end(
+          `the lock manager stopped on an internal error (${messageOf(event.error)})`,
+          event.error,
+        );
+        this.#listeners.emit("status", () => this.status());
+        break;
+      case "exiting":
+        this.#claims.exit();
+    }
+  }
+
+  /** Last first, so that each claim leaves from behind the head of its line, which costs no message. */
+  #waiters(): Waiter[] {
+    const claims = [...this.#claims.open.values()].filter(({ phase }) => phase === "waiting").reverse();
+    return [
+      ...claims,
+      ...this.#lookups.open.values(),
+      ...this.#observations.waiting,
+      ...this.#awaitingReady.keys(),
+    ];
+  }
+
+  #statusChanged(): void {
+    if (this.#availability.isReady) {
+      for (const resolve of this.#awaitingReady.values()) resolve();
+      this.#awaitingReady.clear();
+    }
+    this.#changed();
+  }
+
+  #changed(): void {
+    const isBusy =
+      this.#claims.open.size +
+        this.#lookups.open.size +
+        this.#observations.waiting.size +
+        this.#awaitingReady.size >
+      0;
+    if (isBusy !== this.#isBusy) {
+      this.#isBusy = isBusy;
+      this.#runtime.keepAlive(isBusy);
+      if (!isBusy) this.#whenIdle?.();
+    }
+    if (this.#areStatsDue || !this.#listeners.wantStats) return;
+    this.#areStatsDue = true;
+    this.#runtime.after(STATS_EVERY_MS, () => {
+      this.#areStatsDue = false;
+      this.#listeners.emit("stats", () => this.stats());
+    });
+  }
+}
+
+function detailsOf({ name, mode, clientId, label, limit, token, ageMs }: Sighting): LockDetails {
+  return {
+    name,
+    mode,
+    clientId,
+    label,
+    limit,
+    token: token || null,
+    ageMs: token || ageMs ? Math.round(ageMs) : null,
+  };
+}

@@ -1,0 +1,105 @@
+import { QuorlockError, quote } from "../protocol/errors.js";
+import { MAX_WATCHES_PER_REQUESTER } from "../protocol/limits.js";
+import type { Leader } from "../protocol/messages.js";
+import type { Runtime } from "../protocol/runtime.js";
+import { onAbort } from "./abort.js";
+import type { Availability, Waiter } from "./availability.js";
+import type { LeaderInfo } from "./types.js";
+
+/** A reader this far behind skips the oldest changes. */
+const MAX_UNREAD = 64;
+
+interface Observer {
+  readonly unread: (Leader | undefined)[];
+  wake(): void;
+}
+
+interface Watched {
+  readonly observers: Set<Observer>;
+  /** Empty until the voters have answered. */
+  current: (Leader | undefined)[];
+}
+
+/** The `observe` iterators of one manager. Those of one name share a watch at the voters. */
+export class Observations {
+  /** The iterators that wait for a change. */
+  readonly waiting = new Set<Waiter>();
+  private readonly watched = new Map<string, Watched>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly availability: Availability,
+    private readonly changed: () => void,
+  ) {}
+
+  leaderChanged(name: string, leader: Leader | undefined): void {
+    const watched = this.watched.get(name);
+    if (!watched) return;
+    watched.current = [leader];
+    for (const observer of watched.observers) {
+      if (observer.unread.push(leader) > MAX_UNREAD) observer.unread.shift();
+      observer.wake();
+    }
+  }
+
+  async *observe(name: string, endings: readonly AbortSignal[]): AsyncGenerator<LeaderInfo | null, void> {
+    const observer: Observer = { unread: [], wake() {} };
+    const watched = this.join(name, observer);
+    const isOver = (): boolean => endings.some(({ aborted }) => aborted);
+    const listeners = endings.map((signal) => onAbort(signal, () => observer.wake()));
+    try {
+      while (!isOver()) {
+        if (observer.unread.length === 0) {
+          await this.wait(name, observer, watched.current.length > 0);
+          continue;
+        }
+        const leader = observer.unread.shift();
+        yield leader
+          ? { value: JSON.parse(leader.value), token: leader.token, clientId: leader.clientId }
+          : null;
+      }
+    } finally {
+      for (const stopListening of listeners) stopListening();
+      watched.observers.delete(observer);
+      if (watched.observers.size === 0) {
+        this.watched.delete(name);
+        this.runtime.command({ type: "watch", name, on: false });
+      }
+    }
+  }
+
+  private join(name: string, observer: Observer): Watched {
+    const known = this.watched.get(name);
+    if (known) {
+      known.observers.add(observer);
+      observer.unread.push(...known.current);
+      return known;
+    }
+    if (this.watched.size >= MAX_WATCHES_PER_REQUESTER) {
+      const why = `this manager already observes ${MAX_WATCHES_PER_REQUESTER} names`;
+      throw new QuorlockError("QUORLOCK_LIMIT", `Cannot observe ${quote(name)}: ${why}. End some first.`);
+    }
+    const watched: Watched = { observers: new Set([observer]), current: [] };
+    this.watched.set(name, watched);
+    this.runtime.command({ type: "watch", name, on: true });
+    return watched;
+  }
+
+  /** Once it has had an answer, an observer waits out any outage. */
+  private async wait(name: string, observer: Observer, isPatient: boolean): Promise<void> {
+    let waiter: Waiter | undefined;
+    try {
+      await new Promise<void>((resolve, abandon) => {
+        this.runtime.refresh();
+        waiter = { since: isPatient ? Infinity : this.runtime.now, aim: `observe ${quote(name)}`, abandon };
+        this.availability.admit(waiter);
+        observer.wake = resolve;
+        this.waiting.add(waiter);
+        this.changed();
+      });
+    } finally {
+      if (waiter) this.waiting.delete(waiter);
+      this.changed();
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import type { Wish } from "./arguments.js";
+import type { Claim } from "./claim.js";
+import type { Claims } from "./claims.js";
+import { HeldLock } from "./lock.js";
+import type { Lock } from "./types.js";
+
+export type Resolve = (value: unknown) => void;
+export type Reject = (reason: unknown) => void;
+
+/** Runs the callback, then lets the claims go, and only then settles: with their loss, if one was lost. */
+export function runWith<Argument>(
+  held: readonly Claim[],
+  callback: (argument: Argument) => unknown,
+  argument: Argument,
+  resolve: Resolve,
+  reject: Reject,
+): void {
+  let outcome: Promise<unknown>;
+  try {
+    outcome = Promise.resolve(callback(argument));
+  } catch (error) {
+    outcome = Promise.reject(error);
+  }
+  outcome.then(
+    (value) => {
+      const loss = finishAll(held);
+      if (loss) reject(loss);
+      else resolve(value);
+    },
+    (error: unknown) => {
+      const loss = finishAll(held);
+      if (loss && loss !== error) loss.cause ??= error;
+      reject(loss ?? error);
+    },
+  );
+}
+
+function finishAll(held: readonly Claim[]): Error | undefined {
+  let loss: Error | undefined;
+  for (const claim of held) {
+    claim.claims.finish(claim);
+    loss ??= claim.loss;
+  }
+  return loss;
+}
+
+export function request(
+  claims: Claims,
+  name: string,
+  wish: Wish,
+  callback: (lock: Lock | null) => unknown,
+  resolve: Resolve,
+  reject: Reject,
+): void {
+  const claim = claims.ask(name, wish, reject);
+  // Through a promise, so that the callback runs in its caller's AsyncLocalStorage context.
+  void claim.decided.then(() => {
+    if (claim.begin())
+      runWith([claim], callback, claim.token > 0 ? new HeldLock(claim) : null, resolve, reject);
+  });
+}

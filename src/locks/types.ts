@@ -1,0 +1,109 @@
+import type { Mode } from "../protocol/messages.js";
+import type { VoterState } from "../protocol/requester/types.js";
+import type { Traffic, VoterStats } from "../protocol/runtime.js";
+
+export type LockMode = Mode;
+
+export interface LockOptions {
+  /** Default: `"exclusive"`. */
+  readonly mode?: LockMode | undefined;
+  /** Gives `null` instead of waiting for another holder. */
+  readonly ifAvailable?: boolean | undefined;
+  /** Takes the lock from its holders, and goes ahead of its waiters. */
+  readonly steal?: boolean | undefined;
+  /** Ends the wait. It has no effect once the lock is held. */
+  readonly signal?: AbortSignal | undefined;
+  /** Ends the wait with `QUORLOCK_TIMEOUT`, or `QUORLOCK_NO_QUORUM`. Default: no limit. */
+  readonly timeoutMs?: number | undefined;
+  /** Admits up to this many holders, from 1 to 1,000. Every caller of the name must give the same. Default: 1. */
+  readonly limit?: number | undefined;
+  /** Keeps the lock, and the process, this long after it was granted, even if the work is done. Default: 0. */
+  readonly holdAtLeastMs?: number | undefined;
+}
+
+/** Options that always end with a lock or an error. */
+export type WaitOptions = LockOptions & { readonly ifAvailable?: false | undefined };
+
+export interface Lock {
+  readonly name: string;
+  readonly mode: LockMode;
+  /** The fencing token: a safe integer above that of every earlier hold that conflicts with this one. */
+  readonly token: number;
+  /** Aborts when the lock is lost. */
+  readonly signal: AbortSignal;
+  /** Reads the clock, so it is right in the first statement after a pause. */
+  readonly held: boolean;
+  /** How long the hold would last if no voter answered again; 0 once it is over. */
+  readonly remainingMs: number;
+}
+
+export interface LockHandle extends Lock, AsyncDisposable {
+  /** Resolves to false if the lock had been lost. It never rejects, and is safe to repeat. */
+  release(): Promise<boolean>;
+}
+
+export interface LockInfo {
+  name: string;
+  mode: LockMode;
+  clientId: string;
+}
+
+export interface LockDetails extends LockInfo {
+  label: string;
+  limit: number;
+  /** Null for a waiter, and for a holder whose process does not answer. */
+  token: number | null;
+  /** How long it has held or waited; null if its process does not answer. */
+  ageMs: number | null;
+}
+
+export interface LockSnapshot<Info = LockInfo> {
+  held: Info[];
+  pending: Info[];
+}
+
+export interface ElectOptions {
+  /** Shown to observers while this process leads: anything that JSON can carry. Default: null. */
+  readonly value?: unknown;
+  /** Ends the campaign. A leader's `lock.signal` aborts, and it leads until its callback has settled. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface LeaderInfo {
+  readonly value: unknown;
+  readonly token: number;
+  readonly clientId: string;
+}
+
+export interface VoterStatus extends VoterState {
+  readonly address: string;
+}
+
+export interface ClusterStatus {
+  /** Whether the voters that are voting contain a quorum. */
+  readonly quorum: boolean;
+  readonly voters: readonly VoterStatus[];
+}
+
+export interface LockCounts {
+  /** Right now. */
+  held: number;
+  waiting: number;
+  /** Since the manager was made. */
+  acquired: number;
+  busy: number;
+  timedOut: number;
+  lost: number;
+}
+
+export interface LockStats extends Readonly<LockCounts>, Readonly<Traffic> {
+  /** Of the voter in this process, if it hosts one. */
+  readonly voter: VoterStats | undefined;
+}
+
+export interface LockEvents {
+  status: ClusterStatus;
+  /** At most ten times a second. */
+  stats: LockStats;
+  lost: { readonly name: string; readonly token: number; readonly reason: Error };
+}

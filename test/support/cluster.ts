@@ -1,0 +1,96 @@
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { connect, serve } from "../../src/index.js";
+
+export const SECRET = "a secret for tests that is long enough";
+
+// Below the ephemeral ports, so that no outgoing connection takes one while its voter restarts.
+const PORTS_PER_WORKER = 1000;
+const firstPort = 10_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 20) * PORTS_PER_WORKER;
+let nextPort = Math.floor(Math.random() * PORTS_PER_WORKER);
+
+/** Loopback addresses that nothing listens on, in the order that numbers them as voters. */
+export async function freeAddresses(count) {
+  const addresses = [];
+  for (let tries = 0; addresses.length < count; tries++) {
+    if (tries > PORTS_PER_WORKER) throw new Error("No free port");
+    const port = firstPort + (nextPort++ % PORTS_PER_WORKER);
+    const server = createServer().listen(port, "127.0.0.1");
+    const isFree = await once(server, "listening").then(
+      () => true,
+      () => false,
+    );
+    if (!isFree) continue;
+    await once(server.close(), "close");
+    addresses.push(`127.0.0.1:${port}`);
+  }
+  return addresses.sort();
+}
+
+/** A folder that is removed when the test ends. */
+export function temporaryFolder(cleanUp = onTestFinished) {
+  const folder = mkdtempSync(join(tmpdir(), "quorlock-test-"));
+  cleanUp(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+/**
+ * Voters in this process, on real sockets, that are voting when this resolves. `cleanUp` gets what must run
+ * afterwards, last first. Their first run has a short lease and stops cleanly, so no test waits out a long one.
+ */
+export async function startCluster({ size = 3, cleanUp = onTestFinished, ...overrides } = {}) {
+  const voters = await freeAddresses(size);
+  const security = "tls" in overrides || "insecure" in overrides ? {} : { secret: SECRET };
+  const options = { voters, stateDir: temporaryFolder(cleanUp), ...security, ...overrides };
+  await primeVoters(options);
+  const startVoter = (index, more = {}) => {
+    const voter = serve({ ...options, self: voters[index], ...more });
+    cleanUp(() => voter.close());
+    return voter;
+  };
+  const client = (more = {}) => {
+    const locks = connect({ ...options, maxStallMs: 0, ...more });
+    // A test that fails while it holds a lock would keep `close` waiting.
+    cleanUp(() => (locks.stats().held > 0 ? void locks.close() : locks.close()));
+    return locks;
+  };
+  const servers = voters.map((_, index) => startVoter(index));
+  await Promise.all(servers.map((voter) => voter.ready()));
+  return { voters, options, servers, startVoter, client };
+}
+
+/** Leaves a clean stop's state file for every voter of `options`, so that their next start votes at once. */
+export async function primeVoters(options) {
+  const servers = options.voters.map((self) => serve({ ...options, self, leaseMs: 100 }));
+  await Promise.all(servers.map((voter) => voter.ready()));
+  await Promise.all(servers.map((voter) => voter.close()));
+}
+
+/** A promise with its `resolve`, to hold a callback open until the test lets it go. */
+export function gate() {
+  let open = (_value?) => {};
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return { opened, open };
+}
+
+/** Resolves when a manager's status passes `test`. */
+export function statusWhere(locks, test) {
+  return new Promise((resolve) => {
+    const review = () => {
+      if (!test(locks.status())) return;
+      stopListening();
+      resolve(locks.status());
+    };
+    const stopListening = locks.on("status", review);
+    review();
+  });
+}
+
+export const allVoting = (locks) =>
+  statusWhere(locks, ({ voters }) => voters.every(({ state }) => state === "voting"));
