@@ -2,22 +2,20 @@ import { execSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 
-/** The renewal thread ships as a string: a file of its own would be left behind by an application's bundler. */
-function embedRenewalThread() {
+/** A thread's or a process's program ships as a string: an application's bundler would leave a file behind. */
+function embed(entryPoint, constant, file) {
   const [{ text }] = buildSync({
-    entryPoints: ["src/net/renewal-worker.ts"],
+    entryPoints: [entryPoint],
     bundle: true,
     platform: "node",
     target: "node20",
     minifyWhitespace: true,
     write: false,
   }).outputFiles;
-  writeFileSync(
-    "src/net/renewal-source.generated.ts",
-    `export const RENEWAL_SOURCE: string = ${JSON.stringify(text)};\n`,
-  );
+  writeFileSync(file, `export const ${constant}: string = ${JSON.stringify(text)};\n`);
 }
 
 rmSync("dist", { recursive: true, force: true });
-embedRenewalThread();
+embed("src/net/renewal-worker.ts", "RENEWAL_SOURCE", "src/net/renewal-source.generated.ts");
+embed("src/net/local/voter-process.ts", "VOTER_SOURCE", "src/net/local/voter-source.generated.ts");
 execSync("npx tsc", { stdio: "inherit" });

@@ -1,6 +1,14 @@
 import { LockManager } from "./locks/manager.js";
 import { CLIENT_OPTIONS, type ClientOptions, parseClient } from "./net/client-options.js";
-import { CLUSTER_OPTIONS, type ClusterOptions, parseCluster, refuseUnknownOptions } from "./net/cluster.js";
+import {
+  CLUSTER_OPTIONS,
+  type ClusterOptions,
+  parseCluster,
+  parseLease,
+  refuseUnknownOptions,
+} from "./net/cluster.js";
+import { localCluster, localFolder } from "./net/local/folder.js";
+import { LocalLine } from "./net/local/local-line.js";
 import { NetworkRuntime } from "./net/network-runtime.js";
 import { StandaloneVoter } from "./net/standalone-voter.js";
 import { configError } from "./protocol/errors.js";
@@ -17,6 +25,13 @@ export interface ServeOptions extends ClusterOptions {
   readonly self: string | undefined;
 }
 
+export interface LocalOptions extends ClientOptions {
+  /** Locks in different namespaces never meet, and have a voter each. Default: one for all of the user's processes. */
+  readonly namespace?: string | undefined;
+  /** How long a frozen holder keeps its locks, if this process is the one to start the voter. Default: 5,000. */
+  readonly leaseMs?: number | undefined;
+}
+
 const OPTIONS = [...CLUSTER_OPTIONS, ...CLIENT_OPTIONS];
 
 /** Joins a cluster. It returns at once; requests wait until a quorum of voters can be reached. */
@@ -24,6 +39,16 @@ export function connect(options: ConnectOptions): LockManager {
   refuseUnknownOptions(options, OPTIONS);
   const client = parseClient(options);
   return new LockManager(new NetworkRuntime(parseCluster(options), client), client.noQuorumMs);
+}
+
+/** The same manager for all of this user's processes on this machine, with nothing to configure or start. */
+export function local(options: LocalOptions = {}): LockManager {
+  refuseUnknownOptions(options, ["namespace", "leaseMs", ...CLIENT_OPTIONS]);
+  const client = parseClient(options);
+  const folder = localFolder(options.namespace);
+  const cluster = localCluster(parseLease(options.leaseMs));
+  const runtime = new NetworkRuntime(cluster, client, (context) => new LocalLine(folder, context));
+  return new LockManager(runtime, client.noQuorumMs);
 }
 
 /** Runs a voter that takes no locks itself. */

@@ -9,6 +9,8 @@ export interface Address {
   readonly text: string;
   readonly host: string;
   readonly port: number;
+  /** A Unix socket or named pipe, in place of the host and port. */
+  readonly path?: string;
 }
 
 /** Reads `host`, `host:port`, `[ipv6]:port` or a bare IPv6 address. */

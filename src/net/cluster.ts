@@ -74,8 +74,12 @@ export function parseCluster(options: ClusterOptions): Cluster {
     fingerprint: createHash("sha256").update(identity).digest("hex").slice(0, 32),
     own: parseOwn(options, addresses),
     security: parseSecurity(options),
-    leaseMs: numberIn("leaseMs", options.leaseMs ?? DEFAULT_LEASE_MS, MIN_LEASE_MS, MAX_LEASE_MS),
+    leaseMs: parseLease(options.leaseMs),
   };
+}
+
+export function parseLease(leaseMs: number | undefined): number {
+  return numberIn("leaseMs", leaseMs ?? DEFAULT_LEASE_MS, MIN_LEASE_MS, MAX_LEASE_MS);
 }
 
 function parseOwn(

@@ -1,4 +1,4 @@
-import { connect as connectTcp, type OnReadOpts, type Socket } from "node:net";
+import { connect as connectTcp, isIP, type OnReadOpts, type Socket } from "node:net";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { connect as connectTls } from "node:tls";
 import type { Traffic } from "../protocol/runtime.js";
@@ -32,7 +32,8 @@ export function dial<In, Out>(
       return true;
     },
   };
-  const target = { host: address.host, port: address.port, onread };
+  const { host, port, path } = address;
+  const target = path === undefined ? { host, port, onread } : { path, onread };
   const socket: Socket =
     security.kind === "insecure" ? connectTcp(target) : connectTls({ ...target, ...clientOptions(security) });
   const connection = new Connection(socket, "client", route.dialect, route.traffic, listener);
@@ -42,9 +43,11 @@ export function dial<In, Out>(
     if (!connection.isOpen) connection.fail({ state: "down", detail: "it does not answer" });
   };
   let timer: NodeJS.Timeout | undefined;
-  socket.once("connectionAttempt", () => {
+  const startTimer = (): void => {
     timer = setTimeout(() => setImmediate(giveUp), DIAL_TIMEOUT_MS).unref();
-  });
+  };
+  if (path === undefined && !isIP(host)) socket.once("lookup", startTimer);
+  else startTimer();
   socket.once("close", () => clearTimeout(timer));
   return connection;
 }

@@ -14,6 +14,8 @@ export const HANDSHAKE_TIMEOUT_MS = 5000;
 export const MAX_HANDSHAKES = 1024;
 export const MAX_CONNECTIONS = 16_384;
 
+type Key = string | Socket;
+
 interface Handshake {
   readonly socket: Socket;
   readonly timer: NodeJS.Timeout;
@@ -22,7 +24,7 @@ interface Handshake {
 /** Accepts connections, and passes on only those that have authenticated. It keeps no process alive. */
 export class Listener<In, Out> {
   private readonly server: Server;
-  private readonly handshakes = new Map<string, Handshake>();
+  private readonly handshakes = new Map<Key, Handshake>();
   private readonly sockets = new Set<Socket>();
 
   constructor(
@@ -43,9 +45,10 @@ export class Listener<In, Out> {
   }
 
   async listen(): Promise<void> {
-    const { host, port } = this.route.address;
+    const { host, port, path } = this.route.address;
+    const place = path === undefined ? { host: host || undefined, port } : { path };
     // Without `exclusive`, the workers of node:cluster would share the port, and be several voters in one.
-    this.server.listen({ host: host || undefined, port, exclusive: true, backlog: 4096 });
+    this.server.listen({ ...place, exclusive: true, backlog: 4096 });
     await once(this.server, "listening");
     // A failed accept, such as for lack of descriptors, concerns that one client, which dials again.
     this.server.on("error", () => {});
@@ -62,7 +65,7 @@ export class Listener<In, Out> {
     const key = keyOf(socket);
     if (this.handshakes.size >= MAX_HANDSHAKES) {
       const [oldest] = this.handshakes.keys();
-      this.endHandshake(oldest as string)?.destroy();
+      this.endHandshake(oldest as Key)?.destroy();
     }
     this.endHandshake(key)?.destroy();
     const timer = setTimeout(() => socket.destroy(), HANDSHAKE_TIMEOUT_MS).unref();
@@ -72,7 +75,7 @@ export class Listener<In, Out> {
     });
   }
 
-  private endHandshake(key: string): Socket | undefined {
+  private endHandshake(key: Key): Socket | undefined {
     const handshake = this.handshakes.get(key);
     clearTimeout(handshake?.timer);
     this.handshakes.delete(key);
@@ -106,7 +109,8 @@ export class Listener<In, Out> {
 }
 
 /** A TLS socket and the TCP socket under it have these in common. */
-function keyOf(socket: Socket): string {
+function keyOf(socket: Socket): Key {
+  if (socket.remotePort === undefined) return socket;
   return `${socket.remoteAddress} ${socket.remotePort} ${socket.localAddress}`;
 }
 

@@ -1,4 +1,4 @@
-import { randomBytes, randomInt } from "node:crypto";
+import { randomInt } from "node:crypto";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { Requester } from "../protocol/requester/requester.js";
 import type { RequesterCommand, RequesterEvent } from "../protocol/requester/types.js";
@@ -10,16 +10,17 @@ import { Driver } from "./driver.js";
 import { onExit } from "./exit-hooks.js";
 import { KeepAlive } from "./keep-alive.js";
 import { OwnVoterLine } from "./own-voter-line.js";
+import { randomId } from "./random-id.js";
 import { CAN_RENEW_IN_THREAD, RenewalThread } from "./renewal-thread.js";
 import { Clock, uptimeLeadMs } from "./time.js";
-import { type RequesterDriver, VoterLine } from "./voter-line.js";
+import { type LineContext, type RequesterDriver, VoterLine } from "./voter-line.js";
 
 /** How long callers may follow one another before the event loop gets a turn. */
 const MAX_TURN_MS = 1;
 
 /** A requester on the network, with the voter and the renewal thread of its process. */
 export class NetworkRuntime implements Runtime {
-  readonly clientId = randomBytes(12).toString("base64url");
+  readonly clientId = randomId();
   readonly addresses: readonly string[];
   readonly requester: Requester;
   private readonly counted: Traffic = { messagesSent: 0, messagesReceived: 0 };
@@ -28,18 +29,21 @@ export class NetworkRuntime implements Runtime {
   private readonly driver: RequesterDriver;
   private readonly lines: VoterLine[];
   private readonly renewal: RenewalThread | undefined;
-  private readonly ownVoter: number | undefined;
-  private ownLine: OwnVoterLine | undefined;
+  /** The line to a voter that this process has to provide. */
+  private readonly ownLine: VoterLine | undefined;
   private listener: (event: RuntimeEvent) => void = () => {};
   private removeExitHook = (): void => {};
   private paced: (() => void)[] = [];
 
-  constructor(cluster: Cluster, { label, maxStallMs }: ClientSettings) {
+  constructor(
+    cluster: Cluster,
+    { label, maxStallMs }: ClientSettings,
+    makeLine?: (context: LineContext) => VoterLine,
+  ) {
     const { addresses, quorums, fingerprint, security, leaseMs, own } = cluster;
     const home = own?.voter ?? randomInt(addresses.length);
     const leadMs = uptimeLeadMs();
     this.addresses = addresses.map(({ text }) => text);
-    this.ownVoter = own?.voter;
     this.clock = new Clock(leadMs);
     this.requester = new Requester({ id: this.clientId, label, fingerprint, quorums, home, leaseMs });
     this.driver = new Driver(this.requester, this.clock, {
@@ -49,22 +53,23 @@ export class NetworkRuntime implements Runtime {
       onEvent: (event) => this.handle(event),
       onFailure: (error) => this.fail(error),
     });
+    const makeOwnLine = own ? (context: LineContext) => new OwnVoterLine(cluster, own, context) : makeLine;
+    const { clientId, driver, counted: traffic } = this;
     this.lines = addresses.map((address, voter) => {
-      const route = { address, security, dialect: asRequester, traffic: this.counted };
-      if (voter !== own?.voter) return new VoterLine(voter, route, this.driver, leaseMs);
-      this.ownLine = new OwnVoterLine(cluster, own, route, this.driver, (error) =>
-        this.listener({ type: "hosting", error }),
-      );
-      return this.ownLine;
+      const context = {
+        clientId,
+        voter,
+        leaseMs,
+        driver,
+        route: { address, security, dialect: asRequester, traffic },
+      };
+      return voter === home && makeOwnLine
+        ? makeOwnLine({ ...context, report: (error) => this.listener({ type: "hosting", error }) })
+        : new VoterLine({ ...context, report() {} });
     });
+    this.ownLine = makeOwnLine && this.lines[home];
     if (maxStallMs > 0 && CAN_RENEW_IN_THREAD) {
-      this.renewal = new RenewalThread({
-        requester: this.clientId,
-        maxStallMs,
-        addresses,
-        security,
-        uptimeLeadMs: leadMs,
-      });
+      this.renewal = new RenewalThread({ requester: clientId, maxStallMs, security, uptimeLeadMs: leadMs });
     }
   }
 
@@ -81,7 +86,7 @@ export class NetworkRuntime implements Runtime {
     this.clock.read();
     this.removeExitHook = onExit(() => {
       listener({ type: "exiting" });
-      this.ownLine?.server?.closeNow();
+      this.ownLine?.disposeNow();
     });
     for (const line of this.lines) line.connect();
   }
@@ -116,7 +121,7 @@ export class NetworkRuntime implements Runtime {
   }
 
   voterStats(): VoterStats | undefined {
-    return this.ownLine?.server?.stats();
+    return this.ownLine?.voterStats();
   }
 
   async stop(): Promise<void> {
@@ -125,7 +130,7 @@ export class NetworkRuntime implements Runtime {
     // The last releases leave in the next turn of the event loop.
     await Promise.all([
       new Promise((resolve) => setImmediate(resolve)),
-      this.ownLine?.closeServer(),
+      this.ownLine?.dispose(),
       this.renewal?.stop(),
     ]);
     this.removeExitHook();
@@ -134,8 +139,10 @@ export class NetworkRuntime implements Runtime {
 
   private handle(event: RequesterEvent): void {
     if (event.type === "lease") {
-      this.renewal?.share(event.lease, event.leaseMs, this.now);
-      if (event.lease.voter === this.ownVoter) this.ownLine?.served();
+      const line = this.lines[event.lease.voter] as VoterLine;
+      const { lease, leaseMs } = event;
+      this.renewal?.share({ type: "lease", lease, leaseMs, at: this.now, address: line.address });
+      line.served();
       this.driver.run(() => this.adoptRenewals(-Infinity));
       return;
     }

@@ -1,11 +1,11 @@
 import { messageOf, type QuorlockError } from "../protocol/errors.js";
-import type { ToRequester, ToVoter } from "../protocol/messages.js";
 import type { Trouble } from "../protocol/requester/types.js";
+import type { VoterStats } from "../protocol/runtime.js";
 import type { Cluster, OwnVoter } from "./cluster.js";
-import { DIAL_TIMEOUT_MS, type Route } from "./dial.js";
+import { DIAL_TIMEOUT_MS } from "./dial.js";
 import { isAddressInUse } from "./listener.js";
 import { monotonicMs } from "./time.js";
-import { type RequesterDriver, VoterLine } from "./voter-line.js";
+import { type LineContext, VoterLine } from "./voter-line.js";
 import { VoterServer } from "./voter-server.js";
 
 /** A sibling that is starting or stopping fails an attempt or two; a stranger on the port fails them all. */
@@ -16,9 +16,8 @@ const ATTEMPTS_AT_SIBLING = 6;
  * does, and this process takes over when the connection to it ends.
  */
 export class OwnVoterLine extends VoterLine {
-  server: VoterServer | undefined;
+  private server: VoterServer | undefined;
   private starting: Promise<void> | undefined;
-  private hasBeenServed = false;
   private portError: QuorlockError | undefined;
   private failures = 0;
   private readonly createdAt = monotonicMs();
@@ -26,11 +25,9 @@ export class OwnVoterLine extends VoterLine {
   constructor(
     private readonly cluster: Cluster,
     private readonly own: OwnVoter,
-    route: Route<ToRequester, ToVoter>,
-    driver: RequesterDriver,
-    private readonly report: (error: QuorlockError | undefined) => void,
+    context: LineContext,
   ) {
-    super(own.voter, route, driver, cluster.leaseMs);
+    super(context);
   }
 
   override connect(): void {
@@ -38,19 +35,20 @@ export class OwnVoterLine extends VoterLine {
     else this.starting = this.host();
   }
 
-  /** The voter at our address has welcomed us, so it is ours or a sibling's. */
-  served(): void {
-    if (this.hasBeenServed) return;
-    this.hasBeenServed = true;
-    this.report(undefined);
-  }
-
   override hangUp(): void {
     super.hangUp();
     queueMicrotask(() => this.countFailure());
   }
 
-  async closeServer(): Promise<void> {
+  override voterStats(): VoterStats | undefined {
+    return this.server?.stats();
+  }
+
+  override disposeNow(): void {
+    this.server?.closeNow();
+  }
+
+  override async dispose(): Promise<void> {
     await this.starting;
     await this.server?.close();
   }
@@ -86,17 +84,17 @@ export class OwnVoterLine extends VoterLine {
     }
     this.portError = undefined;
     this.ended(false, { state: "down", detail: error.message });
-    if (!this.hasBeenServed) this.report(error);
+    this.reportProblem(error);
   }
 
   private countFailure(): void {
-    if (this.hasBeenServed || this.isStopped || !this.portError) return;
+    if (!this.portError) return;
     const isLate = monotonicMs() - this.createdAt > 1.5 * DIAL_TIMEOUT_MS && this.failures > 0;
-    if (++this.failures >= ATTEMPTS_AT_SIBLING || isLate) this.report(this.portError);
+    if (++this.failures >= ATTEMPTS_AT_SIBLING || isLate) this.reportProblem(this.portError);
   }
 
   private attach(server: VoterServer): void {
-    const { driver, voter } = this;
+    const { driver, voter } = this.context;
     const channel = server.attach({
       send: (message) => driver.receive(voter, message),
       close: () => {

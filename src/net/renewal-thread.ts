@@ -1,9 +1,8 @@
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { messageOf } from "../protocol/errors.js";
-import type { RenewerCommand } from "../protocol/renewer.js";
 import type { Lease } from "../protocol/requester/types.js";
 import { RENEWAL_SOURCE } from "./renewal-source.generated.js";
-import type { RenewalSetup } from "./renewal-worker.js";
+import type { RenewalSetup, SharedLease } from "./renewal-worker.js";
 
 /** Elsewhere each thread has a clock of its own, so the two could not compare deadlines. */
 export const CAN_RENEW_IN_THREAD = !("Bun" in globalThis || "Deno" in globalThis);
@@ -11,7 +10,7 @@ export const CAN_RENEW_IN_THREAD = !("Bun" in globalThis || "Deno" in globalThis
 /** The main thread's handle on the renewal thread, which starts with the first request. */
 export class RenewalThread {
   readonly callersInside = new Int32Array(new SharedArrayBuffer(4));
-  private readonly latest = new Map<number, RenewerCommand>();
+  private readonly latest = new Map<number, SharedLease>();
   private port: MessagePort | undefined;
   private worker: Worker | undefined;
 
@@ -30,13 +29,12 @@ export class RenewalThread {
     } catch (error) {
       warn(error);
     }
-    for (const command of this.latest.values()) port1.postMessage(command);
+    for (const shared of this.latest.values()) port1.postMessage(shared);
   }
 
-  share(lease: Lease, leaseMs: number, at: number): void {
-    const command: RenewerCommand = { type: "lease", lease, leaseMs, at };
-    this.latest.set(lease.voter, command);
-    this.port?.postMessage(command);
+  share(shared: SharedLease): void {
+    this.latest.set(shared.lease.voter, shared);
+    this.port?.postMessage(shared);
   }
 
   /** What the thread has renewed since the last call. It needs no turn of the event loop. */

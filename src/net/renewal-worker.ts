@@ -11,7 +11,6 @@ import type { Security } from "./security.js";
 import { Clock } from "./time.js";
 
 export interface RenewalSetup extends RenewerConfig {
-  readonly addresses: readonly Address[];
   readonly security: Security;
   readonly uptimeLeadMs: number;
   /** Takes the requester's leases, and returns the renewed ones. */
@@ -20,6 +19,9 @@ export interface RenewalSetup extends RenewerConfig {
   readonly callersInside: Int32Array;
 }
 
+export type SharedLease = Extract<RenewerCommand, { type: "lease" }> & { readonly address: Address };
+
+const addresses = new Map<number, Address>();
 const setup = workerData as RenewalSetup;
 const renewer = new Renewer(setup);
 const connections = new Map<number, Connection<ToRequester, ToVoter>>();
@@ -42,7 +44,7 @@ const driver: Driver<ToRequester, RenewerCommand, RenewerEvent, ToVoter> = new D
 
 function connect(voter: number): void {
   const route = {
-    address: setup.addresses[voter] as Address,
+    address: addresses.get(voter) as Address,
     security: setup.security,
     dialect: asRequester,
     traffic,
@@ -55,4 +57,7 @@ function connect(voter: number): void {
   connections.set(voter, connection);
 }
 
-setup.port.on("message", (command: RenewerCommand) => driver.command(command));
+setup.port.on("message", (shared: SharedLease) => {
+  addresses.set(shared.lease.voter, shared.address);
+  driver.command(shared);
+});

@@ -1,6 +1,9 @@
+import type { QuorlockError } from "../protocol/errors.js";
 import type { ToRequester, ToVoter } from "../protocol/messages.js";
 import type { RequesterCommand, RequesterEvent, Trouble } from "../protocol/requester/types.js";
+import type { VoterStats } from "../protocol/runtime.js";
 import { PING } from "../protocol/timing.js";
+import type { Address } from "./address.js";
 import { Backoff } from "./backoff.js";
 import { dial, type Route } from "./dial.js";
 import type { Driver } from "./driver.js";
@@ -8,21 +11,32 @@ import type { Channel } from "./voter-server.js";
 
 export type RequesterDriver = Driver<ToRequester, RequesterCommand, RequesterEvent, ToVoter>;
 
+export interface LineContext {
+  readonly clientId: string;
+  readonly voter: number;
+  readonly leaseMs: number;
+  readonly route: Route<ToRequester, ToVoter>;
+  readonly driver: RequesterDriver;
+  /** For a line that has to provide its voter: why it cannot, or nothing once the voter has answered. */
+  report(error: QuorlockError | undefined): void;
+}
+
 const MAX_REDIAL_MS = 500;
 
 /** Keeps a requester connected to one voter, dialling again whenever the connection ends. */
 export class VoterLine {
+  address: Address;
   protected channel: Channel<ToVoter> | undefined;
   protected isStopped = false;
+  protected hasBeenServed = false;
   protected readonly backoff: Backoff;
 
   constructor(
-    protected readonly voter: number,
-    private readonly route: Route<ToRequester, ToVoter>,
-    protected readonly driver: RequesterDriver,
-    leaseMs: number,
+    protected readonly context: LineContext,
+    maxRedialMs = Math.min(PING * context.leaseMs, MAX_REDIAL_MS),
   ) {
-    this.backoff = new Backoff(Math.min(PING * leaseMs, MAX_REDIAL_MS));
+    this.address = context.route.address;
+    this.backoff = new Backoff(maxRedialMs);
   }
 
   send(message: ToVoter): void {
@@ -30,17 +44,27 @@ export class VoterLine {
   }
 
   connect(): void {
-    const { driver, voter } = this;
+    const { driver, voter, route } = this.context;
     let hasOpened = false;
-    this.channel = dial(this.route, {
-      opened: () => {
-        hasOpened = true;
-        this.backoff.opened();
-        driver.connected(voter);
+    this.channel = dial(
+      { ...route, address: this.address },
+      {
+        opened: () => {
+          hasOpened = true;
+          this.backoff.opened();
+          driver.connected(voter);
+        },
+        messages: (messages, connection) => driver.receiveAll(voter, messages, connection),
+        closed: (trouble) => this.ended(hasOpened, trouble),
       },
-      messages: (messages, connection) => driver.receiveAll(voter, messages, connection),
-      closed: (trouble) => this.ended(hasOpened, trouble),
-    });
+    );
+  }
+
+  /** The voter has welcomed us, so it is the right one. */
+  served(): void {
+    if (this.hasBeenServed) return;
+    this.hasBeenServed = true;
+    this.context.report(undefined);
   }
 
   hangUp(): void {
@@ -55,10 +79,27 @@ export class VoterLine {
     this.hangUp();
   }
 
+  /** Of a voter that this line runs in this process. */
+  voterStats(): VoterStats | undefined {
+    return undefined;
+  }
+
+  /** Ends what the line runs besides its connection, once no caller can be inside a hold. */
+  async dispose(): Promise<void> {}
+
+  /** The same, for the end of the process. */
+  disposeNow(): void {}
+
+  /** After the first success, trouble with one voter is for the quorum to absorb. */
+  protected reportProblem(error: QuorlockError): void {
+    if (!this.hasBeenServed && !this.isStopped) this.context.report(error);
+  }
+
   protected ended(hadOpened: boolean, trouble: Trouble): void {
+    const { driver, voter } = this.context;
     this.retry();
-    if (hadOpened) this.driver.disconnected(this.voter);
-    this.driver.command({ type: "unreachable", voter: this.voter, trouble });
+    if (hadOpened) driver.disconnected(voter);
+    driver.command({ type: "unreachable", voter, trouble });
   }
 
   protected retry(): void {

@@ -1,9 +1,8 @@
-import { randomBytes } from "node:crypto";
 import type { Peer } from "../machine/machine.js";
 import { messageOf } from "../protocol/errors.js";
 import type { Standing, ToRequester, ToVoter } from "../protocol/messages.js";
 import type { Traffic, VoterStats } from "../protocol/runtime.js";
-import type { SavedState, VoterCommand, VoterEvent } from "../protocol/voter/types.js";
+import type { SavedState, SurveyAnswer, VoterCommand, VoterEvent } from "../protocol/voter/types.js";
 import { Voter } from "../protocol/voter/voter.js";
 import type { Address } from "./address.js";
 import type { Cluster, OwnVoter } from "./cluster.js";
@@ -11,6 +10,7 @@ import type { ConnectionListener } from "./connection.js";
 import { asVoter } from "./dialects.js";
 import { Driver } from "./driver.js";
 import { Listener, listenError } from "./listener.js";
+import { randomId } from "./random-id.js";
 import { StateFile } from "./state-file.js";
 import { survey } from "./survey.js";
 import { Clock } from "./time.js";
@@ -25,6 +25,12 @@ export interface VoterObserver {
   standing(standing: Standing): void;
   /** An invariant broke, and the voter has stopped as if it had crashed. */
   failed(error: unknown): void;
+  // The rest is for a voter whose clients are all on its machine.
+  greeted?(requester: string): void;
+  /** Stands in for dialling the voter list. */
+  survey?(incarnation: string): Promise<SurveyAnswer[]>;
+  /** Stands in for a clean stop's note. It runs once the address is bound, before the state file is read. */
+  listPossibleHolders?(): Promise<string[]>;
 }
 
 /** A voter on the network, with its state file. */
@@ -35,6 +41,7 @@ export class VoterServer {
   private readonly file: StateFile;
   private voter: Voter | undefined;
   private driver: Driver<ToVoter, VoterCommand, VoterEvent, ToRequester> | undefined;
+  private readonly incarnation = randomId();
   private lastPeer = 0;
   private hasWritten = false;
   private firstWriteError: unknown;
@@ -58,7 +65,10 @@ export class VoterServer {
       throw listenError(this.own.bind, error);
     });
     try {
-      this.startVoter(this.file.read());
+      const note = this.observer.listPossibleHolders && (await this.observer.listPossibleHolders());
+      const saved = this.file.read();
+      const { fingerprint, leaseMs } = this.cluster;
+      this.startVoter(note ? { fingerprint, leaseMs, addresses: [], ceiling: 0, ...saved, note } : saved);
       if (this.firstWriteError) throw this.firstWriteError;
     } catch (error) {
       this.abandon();
@@ -68,6 +78,11 @@ export class VoterServer {
 
   stats(): VoterStats | undefined {
     return this.voter && { ...this.voter.standing, ...this.voter.counts(), ...this.traffic };
+  }
+
+  /** The requester's process is known to have ended, so its lease need not run out. */
+  clientDied(requester: string): void {
+    this.driver?.command({ type: "died", requester });
   }
 
   /** Connects a requester in this process, with no socket. */
@@ -106,7 +121,7 @@ export class VoterServer {
       addresses: addresses.map(({ text }) => text),
       fingerprint,
       leaseMs,
-      incarnation: randomBytes(12).toString("base64url"),
+      incarnation: this.incarnation,
       saved,
     });
     this.driver = new Driver(this.voter, new Clock(), {
@@ -125,9 +140,14 @@ export class VoterServer {
     let peer = 0;
     return {
       opened: (connection) => {
-        peer = this.open(connection);
+        if (this.driver) peer = this.open(connection);
+        else connection.close();
       },
-      messages: (messages, connection) => this.driver?.receiveAll(peer, messages, connection),
+      messages: (messages, connection) => {
+        const { greeted } = this.observer;
+        if (greeted) for (const message of messages) if (message.type === "hello") greeted(message.requester);
+        this.driver?.receiveAll(peer, messages, connection);
+      },
       closed: () => this.closed(peer),
     };
   }
@@ -155,9 +175,9 @@ export class VoterServer {
         this.save(event.state);
         break;
       case "survey":
-        void survey(event.addresses, this.cluster.security).then((answers) =>
-          this.driver?.command({ type: "surveyed", answers }),
-        );
+        void (
+          this.observer.survey?.(this.incarnation) ?? survey(event.addresses, this.cluster.security)
+        ).then((answers) => this.driver?.command({ type: "surveyed", answers }));
         break;
       case "standing":
         queueMicrotask(() => this.observer.standing(event.standing));

@@ -84,15 +84,25 @@ export class Sessions {
       const expiresAt = session.expiresAt(this.leaseMs);
       if (session.overdue && host.now >= expiresAt) {
         host.explain?.("A requester has been silent for a whole lease, so its votes are taken back.");
-        this.hangUp(session, host);
         if (session.bids.size > 0) this.expiries++;
-        this.ballots.drop([...session.bids.values()], host);
-        this.byRequester.delete(session.requester);
+        this.end(session, host);
         continue;
       }
       session.overdue = host.now >= expiresAt;
       nextAt = Math.min(nextAt, expiresAt);
     }
     return Math.max(nextAt, host.now + SECOND_LOOK * this.leaseMs);
+  }
+
+  /** A dead requester keeps only what it asked to linger. */
+  bury(requester: string, host: VoterHost): void {
+    const session = this.byRequester.get(requester);
+    if (session && session.heardAt !== -Infinity) this.end(session, host);
+  }
+
+  private end(session: Session, host: VoterHost): void {
+    this.hangUp(session, host);
+    this.ballots.drop([...session.bids.values()], host);
+    this.byRequester.delete(session.requester);
   }
 }

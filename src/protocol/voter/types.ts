@@ -36,6 +36,8 @@ export type VoterCommand =
   | { readonly type: "saveFailed"; readonly detail: string }
   /** The answers to a `survey`, from the addresses that gave one. */
   | { readonly type: "surveyed"; readonly answers: readonly SurveyAnswer[] }
+  /** The host has proof that a requester's process has ended. Only one on the same machine can have it. */
+  | { readonly type: "died"; readonly requester: string }
   | { readonly type: "stop" };
 
 export type VoterEvent =

@@ -94,6 +94,10 @@ export class Voter implements Machine<ToVoter, VoterCommand, VoterEvent, ToReque
       case "surveyed":
         this.recovery?.takeAnswers(command.answers, host.now);
         break;
+      case "died":
+        this.sessions.bury(command.requester, host);
+        this.recovery?.greeted(command.requester);
+        break;
       case "stop":
         this.stop(host);
         return;

@@ -1,0 +1,114 @@
+import { spawn } from "node:child_process";
+import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { configError, messageOf, type QuorlockError } from "../../protocol/errors.js";
+import type { Trouble } from "../../protocol/requester/types.js";
+import { type LineContext, VoterLine } from "../voter-line.js";
+import { securePrivateFolder, socketOf } from "./folder.js";
+import { latestGeneration } from "./generations.js";
+import { bePresent } from "./presence.js";
+import { VOTER_SOURCE } from "./voter-source.generated.js";
+
+/** How long others leave the start of a voter to the process that has begun it. */
+const START_PATIENCE_MS = 1000;
+const REDIAL_MS = 25;
+
+/** The line to this machine's voter, which it starts if none is running. */
+export class LocalLine extends VoterLine {
+  private readonly present: Promise<void>;
+  private leave = (): void => {};
+  private generation = 0;
+
+  constructor(
+    private readonly folder: string,
+    context: LineContext,
+  ) {
+    super(context, REDIAL_MS);
+    securePrivateFolder(folder);
+    this.present = bePresent(folder, context.clientId).then((leave) => {
+      this.leave = leave;
+    });
+  }
+
+  override connect(): void {
+    // A voter that starts must be able to find every client that may have a vote.
+    this.present.then(() => this.dialLatest()).catch((error: unknown) => this.giveUp(error));
+  }
+
+  override async dispose(): Promise<void> {
+    await this.present.catch(() => {});
+    this.leave();
+  }
+
+  override disposeNow(): void {
+    this.leave();
+  }
+
+  protected override ended(hadOpened: boolean, trouble: Trouble): void {
+    super.ended(hadOpened, trouble);
+    if (this.isStopped || (trouble.detail !== "ECONNREFUSED" && trouble.detail !== "ENOENT")) return;
+    try {
+      this.startVoter();
+    } catch (error) {
+      this.giveUp(error);
+    }
+  }
+
+  private dialLatest(): void {
+    if (this.isStopped) return;
+    securePrivateFolder(this.folder);
+    const latest = this.findLatest();
+    this.generation = latest?.number ?? 0;
+    this.address = socketOf(this.folder, latest?.id ?? "none");
+    super.connect();
+  }
+
+  /** A new voter removes the file of the one before, perhaps just as it is being read. */
+  private findLatest(): ReturnType<typeof latestGeneration> {
+    try {
+      return latestGeneration(this.folder);
+    } catch {
+      return latestGeneration(this.folder);
+    }
+  }
+
+  /** Several voters may start, and all but one then leave. The mark only saves that work. */
+  private startVoter(): void {
+    const { folder } = this;
+    const { clientId, leaseMs } = this.context;
+    const mark = join(folder, `starting.${this.generation}`);
+    const markedAt = statSync(mark, { throwIfNoEntry: false })?.mtimeMs;
+    if (markedAt !== undefined && Math.abs(Date.now() - markedAt) < START_PATIENCE_MS) return;
+    writeFileSync(mark, clientId);
+    rmSync(join(folder, `starting.${this.generation - 1}`), { force: true });
+    const script = join(folder, "voter.cjs");
+    writeFileSync(`${script}.${clientId}`, VOTER_SOURCE);
+    renameSync(`${script}.${clientId}`, script);
+    // The voter outlives this process, so it gets none of its secrets or Node options.
+    const { SystemRoot, LD_LIBRARY_PATH } = process.env;
+    const env = { SystemRoot, LD_LIBRARY_PATH, ELECTRON_RUN_AS_NODE: "1" };
+    spawn(process.execPath, [script, folder, `${leaseMs}`], {
+      cwd: folder,
+      env,
+      detached: true,
+      stdio: "ignore",
+      windowsHide: true,
+    })
+      .on("error", (error) => this.giveUp(error))
+      .on(
+        "exit",
+        (code) =>
+          code && this.giveUp(`it exited with code ${code}; "node ${script} ${folder} ${leaseMs}" shows why`),
+      )
+      .unref();
+  }
+
+  private giveUp(cause: unknown): void {
+    const error: QuorlockError = configError(
+      `Cannot run the local voter in ${this.folder}: ${messageOf(cause)}`,
+      { cause },
+    );
+    this.reportProblem(error);
+    if (!this.channel) this.retry();
+  }
+}

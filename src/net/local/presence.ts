@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { connect, createServer, type Socket } from "node:net";
+import { join } from "node:path";
+import { socketOf } from "./folder.js";
+
+// Each client listens on a socket of its own and lists itself in the folder. The kernel closes that socket
+// when the client dies, and only then, so a voter can tell a dead client from a slow one without a lease.
+
+const MARK = "client.";
+
+/** Resolves to the function that ends the presence. */
+export async function bePresent(folder: string, id: string): Promise<() => void> {
+  const watchers = new Set<Socket>();
+  const server = createServer((socket) => {
+    watchers.add(socket);
+    socket.on("error", () => {}).on("close", () => watchers.delete(socket));
+    socket.unref().resume();
+  });
+  server.unref().listen({ path: socketOf(folder, id).path, exclusive: true });
+  await once(server, "listening");
+  server.on("error", () => {});
+  writeFileSync(join(folder, MARK + id), "");
+  return () => {
+    forget(folder, id);
+    server.close();
+    for (const socket of watchers) socket.destroy();
+  };
+}
+
+export function listClients(folder: string): string[] {
+  return readdirSync(folder)
+    .filter((name) => name.startsWith(MARK))
+    .map((name) => name.slice(MARK.length));
+}
+
+export function isListed(folder: string, id: string): boolean {
+  return existsSync(join(folder, MARK + id));
+}
+
+export function forget(folder: string, id: string): void {
+  for (const name of [MARK + id, `s.${id}`]) rmSync(join(folder, name), { force: true });
+}
+
+/** The open socket, `"dead"` if nobody listens there any more, or `"unsure"`. */
+export function reach(folder: string, id: string): Promise<Socket | "dead" | "unsure"> {
+  return new Promise((resolve) => {
+    const socket = connect(socketOf(folder, id).path as string);
+    socket.once("connect", () => resolve(socket.resume()));
+    socket.on("error", ({ code }: NodeJS.ErrnoException) => {
+      resolve(code === "ECONNREFUSED" || code === "ENOENT" ? "dead" : "unsure");
+    });
+  });
+}

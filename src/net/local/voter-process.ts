@@ -1,0 +1,83 @@
+// The voter that `local()` starts on demand. The build bundles this file into a string, like the renewal thread.
+import { once } from "node:events";
+import { readdirSync, utimes } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { randomId } from "../random-id.js";
+import { VoterServer } from "../voter-server.js";
+import { localCluster, socketOf } from "./folder.js";
+import { latestGeneration, takeOver } from "./generations.js";
+import { forget, isListed, listClients, reach } from "./presence.js";
+
+/** From a client's death to the hand-over: time for the watchdog of a killed `run` to end its command. */
+const DEATH_GRACE_MS = 50;
+const LEAVE_WHEN_IDLE_MS = 10_000;
+const LOOK_EVERY_MS = 250;
+/** Cleaners of /tmp go by the age of a file. */
+const TOUCH_EVERY_MS = 3_600_000;
+
+const [folder = "", leaseMs] = process.argv.slice(2);
+const id = randomId();
+const watched = new Set<string>();
+
+const server = new VoterServer(
+  localCluster(Number(leaseMs)),
+  { voter: 0, bind: socketOf(folder, id), stateDir: folder },
+  {
+    standing() {},
+    failed: () => process.exit(1),
+    greeted: (client) => void watch(client),
+    survey: async (incarnation) => [
+      { address: "local", fingerprint: "local", incarnation, leaseMs: Number(leaseMs) },
+    ],
+    async listPossibleHolders() {
+      if (!(await takeOver(folder, id))) process.exit(0);
+      const clients = listClients(folder);
+      for (const client of clients) void watch(client, true);
+      return clients;
+    },
+  },
+);
+
+/** Reports a client's death. One whose files have been removed is left to its lease. */
+async function watch(client: string, isSure = false): Promise<void> {
+  if (watched.has(client) || !(isSure || isListed(folder, client))) return;
+  watched.add(client);
+  let outcome = await reach(folder, client);
+  if (typeof outcome === "object") {
+    await once(outcome, "close").catch(() => {});
+    await sleep(DEATH_GRACE_MS);
+    outcome = await reach(folder, client);
+  }
+  watched.delete(client);
+  if (typeof outcome === "object") outcome.destroy();
+  if (outcome !== "dead") return;
+  server.clientDied(client);
+  forget(folder, client);
+}
+
+async function serveUntilIdle(): Promise<void> {
+  await server.start();
+  setInterval(() => {
+    const now = new Date();
+    for (const name of readdirSync(folder)) utimes(join(folder, name), now, now, () => {});
+  }, TOUCH_EVERY_MS);
+  // If its files are removed, a second voter can start, so this one must not go on.
+  for (
+    let idleMs = 0;
+    idleMs < LEAVE_WHEN_IDLE_MS && latestGeneration(folder)?.id === id;
+    idleMs += LOOK_EVERY_MS
+  ) {
+    const stats = server.stats();
+    if (stats && stats.clients + stats.tickets > 0) idleMs = 0;
+    await sleep(LOOK_EVERY_MS);
+  }
+}
+
+process.title = "quorlock local voter";
+process.on("exit", () => {
+  server.closeNow();
+  forget(folder, id);
+});
+for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => process.exit(0));
+void serveUntilIdle().then(() => process.exit(0));
