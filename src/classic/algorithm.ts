@@ -1,6 +1,6 @@
 import type { Host, Machine } from "../machine/machine.js";
 
-/** Plain JSON data. */
+/** Plain JSON data. A field named `wire` is left out of descriptions. */
 export interface Message {
   readonly type: string;
 }
@@ -49,6 +49,8 @@ export interface View {
   granted?: number[];
   /** Whose votes or replies its open request lacks. */
   needs?: number[];
+  /** The fencing token of its current or last hold. */
+  fence?: number;
   /** Anything else, in a few words. */
   note?: string;
 }
@@ -75,6 +77,8 @@ export interface Algorithm {
   readonly flaw?: string;
   readonly needsFifo?: boolean;
   readonly usesQuorums?: boolean;
+  /** The most processes that the lab runs it with, where that is below the lab's own limit. */
+  readonly maxNodes?: number;
   /** The message types that are tokens. There must never be two of one. */
   readonly tokens?: readonly string[];
   /** Whether whom a process contacts depends on the state of the system. */

@@ -2,9 +2,10 @@ import type { Algorithm } from "../classic/algorithm.js";
 import { classicAlgorithms } from "../classic/index.js";
 import { flawedAlgorithms } from "./flawed.js";
 import { LabError, quote } from "./input.js";
+import { quorlock } from "./quorlock/node.js";
 
 /** Everything that the lab knows by name. */
-export const algorithms: readonly Algorithm[] = [...classicAlgorithms, ...flawedAlgorithms];
+export const algorithms: readonly Algorithm[] = [...classicAlgorithms, quorlock, ...flawedAlgorithms];
 
 export function findAlgorithm(name: string): Algorithm {
   const found = algorithms.find((algorithm) => algorithm.name === name);

@@ -31,7 +31,7 @@ export class Scenario implements ScenarioOptions {
 
   constructor({ algorithm, nodes, fifo = true, quorums, ids, timeoutMs = 3 }: ScenarioOptions) {
     this.algorithm = typeof algorithm === "string" ? findAlgorithm(algorithm) : checkAlgorithm(algorithm);
-    this.nodes = wholeIn("nodes", nodes, 1, MAX_NODES);
+    this.nodes = wholeIn("nodes", nodes, 1, this.algorithm.maxNodes ?? MAX_NODES);
     if (typeof fifo !== "boolean") throw new LabError(`fifo must be true or false, not ${quote(fifo)}.`);
     this.fifo = fifo;
     this.timeoutMs = numberIn("timeoutMs", timeoutMs, 0.001, 1e9);

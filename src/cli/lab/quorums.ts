@@ -1,4 +1,3 @@
-import { readFileSync, statSync } from "node:fs";
 import { type Command, Option } from "commander";
 import {
   analyzeQuorums,
@@ -7,10 +6,10 @@ import {
   type QuorumAnalysis,
   quorumSystem,
 } from "../../lab.js";
+import { readText } from "./files.js";
 
 // The listing of majorities grows with the square of N.
 const MAX_MAJORITY_VOTERS = 2_000;
-const MAX_TABLE_MB = 32;
 
 interface Flags {
   majority?: boolean;
@@ -47,7 +46,7 @@ function analyze(count: string | undefined, { majority, table: path }: Flags): Q
     const voters = parseCount(count, majority ? MAX_MAJORITY_VOTERS : MAX_VOTERS);
     return analyzeQuorums(quorumSystem(voters, majority ? "majority" : "cyclic"));
   }
-  const table = parseQuorumTable(readTable(path));
+  const table = parseQuorumTable(readText("table", path));
   if (count !== undefined && parseCount(count, MAX_VOTERS) !== table.length) {
     throw new Error(
       `N is ${count}, but the table has sets for ${table.length}. Leave N out, or correct either.`,
@@ -59,15 +58,6 @@ function analyze(count: string | undefined, { majority, table: path }: Flags): Q
 function parseCount(text: string, most: number): number {
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
   throw new Error(`N must be a whole number from 1 to ${most}, not ${JSON.stringify(text)}.`);
-}
-
-function readTable(path: string): string {
-  try {
-    if (statSync(path).size > MAX_TABLE_MB * 1e6) throw new Error(`it is larger than ${MAX_TABLE_MB} MB`);
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-  } catch (cause) {
-    throw new Error(`Cannot read the table ${JSON.stringify(path)}: ${(cause as Error).message}.`, { cause });
-  }
 }
 
 function describe(analysis: QuorumAnalysis, quorums: number[][]): string {

@@ -64,6 +64,11 @@ function boundsOf({ nodes, algorithm }: Scenario, options: CheckOptions): Bounds
   if (requesters.every((id) => crashed.includes(id))) {
     throw new LabError("No live process requests, so there is nothing to check.");
   }
+  if (algorithm.timers === "never" && (crashed.length > 0 || (options.timers ?? "never") !== "never")) {
+    throw new LabError(
+      `This check stops ${algorithm.name}'s clock, so it cannot cover crashes or timeouts. For quorlock, use "lab check-protocol".`,
+    );
+  }
   const unlimited = options.entries === Infinity && algorithm.kind === "mutex";
   const entries = unlimited ? Infinity : wholeIn("entries", options.entries ?? 1, 1, 1000);
   const tokenLosses = wholeIn("tokenLosses", options.tokenLosses ?? 0, 0, 1000);

@@ -57,27 +57,29 @@ export function compare(options: CompareOptions = {}): Comparison[] {
   const { nodes: sizes = [7], loads = ["light", "saturated"] } = options;
   return sizes.flatMap((nodes) =>
     loads.flatMap((load) =>
-      chosen(options, "mutex").map((algorithm) => {
-        const report = simulate({ ...options, algorithm, nodes, load });
-        const formula = typeof load === "number" ? undefined : algorithm.formulas?.[load];
-        const inT = (ms: number | undefined) => (ms === undefined ? null : ms / report.delayMs);
-        return {
-          algorithm: algorithm.name,
-          token: algorithm.tokens !== undefined,
-          dynamic: algorithm.dynamic ?? false,
-          nodes,
-          load,
-          messagesPerEntry: report.messagesPerEntry,
-          formula: formula?.text ?? null,
-          expected: formula?.value?.(nodes, report.quorumSize ?? nodes) ?? null,
-          syncDelayT: inT(report.syncDelayMs?.mean),
-          syncDelayFormula: algorithm.formulas?.delay.text ?? null,
-          responseT: inT(report.responseMs?.mean),
-          entriesPerT: report.entriesPerSecond && (report.entriesPerSecond * report.delayMs) / 1000,
-          fairness: report.fairness,
-          outcome: report.violation?.kind ?? report.outcome,
-        };
-      }),
+      chosen(options, "mutex")
+        .filter(({ maxNodes = nodes }) => options.algorithms || nodes <= maxNodes)
+        .map((algorithm) => {
+          const report = simulate({ ...options, algorithm, nodes, load });
+          const formula = typeof load === "number" ? undefined : algorithm.formulas?.[load];
+          const inT = (ms: number | undefined) => (ms === undefined ? null : ms / report.delayMs);
+          return {
+            algorithm: algorithm.name,
+            token: algorithm.tokens !== undefined,
+            dynamic: algorithm.dynamic ?? false,
+            nodes,
+            load,
+            messagesPerEntry: report.messagesPerEntry,
+            formula: formula?.text ?? null,
+            expected: formula?.value?.(nodes, report.quorumSize ?? nodes) ?? null,
+            syncDelayT: inT(report.syncDelayMs?.mean),
+            syncDelayFormula: algorithm.formulas?.delay.text ?? null,
+            responseT: inT(report.responseMs?.mean),
+            entriesPerT: report.entriesPerSecond && (report.entriesPerSecond * report.delayMs) / 1000,
+            fairness: report.fairness,
+            outcome: report.violation?.kind ?? report.outcome,
+          };
+        }),
     ),
   );
 }

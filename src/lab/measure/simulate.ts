@@ -28,6 +28,8 @@ export interface Report extends Measurements {
   readonly trace?: Trace;
 }
 
+/** `recoveryMs` holds up to this timeout, and grows with a longer one. */
+const USUAL_TIMEOUT_MS = 50;
 const MAX_IN_FLIGHT = 2_000_000;
 
 /** Runs a workload in virtual time. The same options give the same report. */
@@ -103,7 +105,7 @@ class Simulation {
       20 * (nodes + 20) * workload.delayMs +
       2 * workload.holdMs +
       10 * timeoutMs +
-      (algorithm.recoveryMs ?? 0);
+      (algorithm.recoveryMs ?? 0) * Math.max(1, timeoutMs / USUAL_TIMEOUT_MS);
     while (!group.violation) {
       if (scheduler.events >= workload.maxEvents || group.mesh.inFlight > MAX_IN_FLIGHT) return false;
       if (algorithm.restless && this.outstanding === this.waiting.size) {

@@ -31,9 +31,14 @@ export const MAX_OWN_MESSAGES = 10_000;
 
 /** Such as `request(stamp 3)`. */
 export function describeMessage({ type, ...fields }: Message): string {
-  const details = Object.entries(fields).map(([name, value]) =>
-    name === "leader" && typeof value === "number" ? label(value) : `${name} ${JSON.stringify(value)}`,
-  );
+  const details = Object.entries(fields)
+    .filter(([name]) => name !== "wire")
+    .map(([name, value]) => {
+      if (name === "leader" && typeof value === "number") return label(value);
+      return value === true
+        ? name
+        : `${name} ${/^P\d+$/.test(String(value)) ? value : JSON.stringify(value)}`;
+    });
   return details.length > 0 ? `${type}(${details.join(", ")})` : type;
 }
 
