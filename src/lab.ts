@@ -26,6 +26,12 @@ export {
   search,
 } from "./lab/check/search.js";
 export { copyState, fingerprint, Interner } from "./lab/check/snapshot.js";
+export { BrokenPromise, type Call } from "./lab/cluster/call.js";
+export type { SimClient } from "./lab/cluster/client.js";
+export { Cluster, type ClusterOptions } from "./lab/cluster/cluster.js";
+export type { Computer } from "./lab/cluster/computer.js";
+export { runSeed, SeedFailure } from "./lab/cluster/run-seed.js";
+export { SimRuntime } from "./lab/cluster/runtime.js";
 export { mermaidDiagram, shivizLog, vectorStamps } from "./lab/draw/logs.js";
 export { comparisonSvg, METRICS, type PlotOptions } from "./lab/draw/plot.js";
 export { spaceTimeSvg } from "./lab/draw/space-time.js";

@@ -49,10 +49,16 @@ export class Renewer implements Machine<ToRequester, RenewerCommand, RenewerEven
       this.holding = command.holding;
       return;
     }
-    const { voter, connection, validUntil } = command.lease;
+    const { voter, connection } = command.lease;
     const { leaseMs } = command;
+    const known = this.renewals.get(voter);
+    // Between two stalls, the main thread may pass on a pong that is older than this thread's.
+    const validUntil = Math.max(
+      command.lease.validUntil,
+      known?.connection === connection ? known.validUntil : 0,
+    );
     this.mainSeenAt = command.at;
-    if (this.renewals.get(voter)?.phase !== "down" && this.renewals.has(voter)) host.hangUp(voter);
+    if (known && known.phase !== "down") host.hangUp(voter);
     const lookAt = validUntil - STEP_IN * leaseMs;
     this.renewals.set(voter, { connection, leaseMs, validUntil, lookAt, phase: "down", heardAt: 0 });
   }

@@ -72,6 +72,8 @@ export class Link {
     this.standing = welcome.standing;
     this.inProcess = welcome.inProcess === true;
     this.trouble = undefined;
+    // A new run of the voter may give a shorter lease.
+    this.leaseUntil = -Infinity;
     this.answered(welcome.sentAt, now);
   }
 
@@ -86,7 +88,8 @@ export class Link {
 
   answered(sentAt: number, now: number): void {
     this.answeredAt = sentAt;
-    this.leaseUntil = sentAt + VALID * this.leaseMs;
+    // After a stall, the pong that was waiting is older than what the renewal thread has achieved.
+    this.leaseUntil = Math.max(this.leaseUntil, sentAt + VALID * this.leaseMs);
     this.recentUntil = sentAt + FRESH * this.leaseMs;
     // It rises slowly, since one slow answer is more often our own stall than the network's.
     this.roundTripMs = Math.min(now - sentAt, 1.5 * (this.roundTripMs ?? Infinity) + 1);

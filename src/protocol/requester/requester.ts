@@ -24,9 +24,11 @@ type AboutTicket = Extract<ToRequester, { ticket: number }>;
  * reports `connected` and `disconnected`. Every input first notices the holds that have lapsed.
  */
 export class Requester implements Machine<ToRequester, RequesterCommand, RequesterEvent, ToVoter> {
+  /** Open to the checks that watch from outside. */
+  readonly tickets: Tickets;
   private readonly clock = new StampClock();
   private readonly links: Links;
-  private readonly tickets: Tickets;
+
   private readonly queue: LocalQueue;
   private readonly queries: Queries;
   private readonly observers: Observers;
@@ -207,6 +209,8 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
       case "welcome":
         if (link.phase !== "greeting" || !this.takeClock(link, message.clock, host)) return;
         link.welcomed(message, host.now);
+        // The new lease replaces the old one, and a late welcome brings one that is already over.
+        if (link.validUntil <= host.now) this.loseInvalid(host);
         for (const ticket of this.tickets.byNumber.values()) {
           const vote = ticket.voteAt(link);
           if (vote) this.tickets.announce(ticket, vote, host);

@@ -1,0 +1,58 @@
+import type { Refusal } from "../../protocol/messages.js";
+import type { Ask } from "../../protocol/requester/types.js";
+import type { SimClient } from "./client.js";
+
+/** The record of one call for a lock, as seen from outside. Its times are true times. */
+export class Call {
+  state: "waiting" | "inside" | "left" | "lapsed" | "stolen" | "gone" | Refusal = "waiting";
+  token = 0;
+  enteredAt = Infinity;
+  /** When it stopped waiting or holding. */
+  endedAt = Infinity;
+  /** Entered while this call's process was frozen: the process must know before it does anything else. */
+  overtakenBy: Call | undefined = undefined;
+
+  constructor(
+    readonly client: SimClient,
+    readonly ask: Ask,
+    readonly askedAt: number,
+  ) {}
+
+  get hasEntered(): boolean {
+    return this.enteredAt !== Infinity;
+  }
+
+  leave(): void {
+    this.client.command({ type: "leave", caller: this.ask.caller });
+  }
+
+  toString(): string {
+    const { caller, kind, mode, name, limit } = this.ask;
+    const token = this.token ? `, token ${this.token}` : "";
+    return `call ${caller} of ${this.client.id} (${kind}, ${limit > 1 ? `limit ${limit}` : mode}, "${name}"${token})`;
+  }
+}
+
+/** Whether the two compete for a name. Those of one semaphore do, for its seats. */
+export function compete(a: Ask, b: Ask): boolean {
+  return a.name === b.name && (a.mode === "exclusive" || b.mode === "exclusive");
+}
+
+/** A promise of the protocol did not hold. */
+export class BrokenPromise extends Error {
+  override readonly name = "BrokenPromise";
+
+  constructor(
+    readonly promise:
+      | "exclusion"
+      | "told first"
+      | "fencing"
+      | "order"
+      | "progress"
+      | "honest try"
+      | "clean end",
+    detail: string,
+  ) {
+    super(`${promise}: ${detail}`);
+  }
+}

@@ -1,0 +1,67 @@
+import { RETAIN_MS } from "../../protocol/requester/retention.js";
+import { auditHistory, auditLeftovers } from "./audit.js";
+import type { SimClient } from "./client.js";
+import type { Cluster } from "./cluster.js";
+import { type Plan, planSeed, type Watching } from "./plan.js";
+import { Application, pickStyle } from "./workload.js";
+
+/** What went wrong in a seed's run. Running the seed again repeats it exactly. */
+export class SeedFailure extends Error {
+  override readonly name = "SeedFailure";
+
+  constructor(
+    readonly seed: number,
+    { cluster, summary }: Plan,
+    cause: unknown,
+  ) {
+    const what = cause instanceof Error ? cause.message : String(cause);
+    super(`Seed ${seed} failed at ${cluster.now.toFixed(3)} ms: ${what}\n  ${summary}`, { cause });
+  }
+}
+
+/** Runs the cluster, workload and faults that `seed` picks, and throws a SeedFailure if a promise breaks. */
+export function runSeed(seed: number, watching: Watching = {}): Cluster {
+  const plan = planSeed(seed, watching);
+  const { cluster } = plan;
+  const style = pickStyle(plan);
+  const applications = new Map<SimClient, Application>();
+  watching.log?.(`Seed ${seed}: ${plan.summary}\n${JSON.stringify(style)}`);
+  cluster.onClient = (client) => applications.set(client, new Application(client, plan, style));
+  cluster.onExit = (client) => applications.get(client)?.exit();
+  try {
+    for (const computer of cluster.computers) computer.start();
+    cluster.run(plan.loadUntilMs);
+    const unfinished = (): string | undefined => {
+      for (const [client, { openQueries, observes, leader }] of applications) {
+        if (!client.loop.isAlive) continue;
+        for (const call of client.calls.values()) return `${call} is still ${call.state}`;
+        if (openQueries.size > 0) return `a query of ${client.id} has no answer`;
+        if (observes && leader !== undefined) return `${client.id} does not see that nobody leads`;
+      }
+      return undefined;
+    };
+    const lateAt = cluster.now + drainMs(plan);
+    while (unfinished() && cluster.now < lateAt) cluster.run(cluster.leaseMs / 20);
+    const left = unfinished();
+    if (left) cluster.referee.fail("progress", `long after the last fault, ${left}`);
+    finishRun(plan);
+  } catch (error) {
+    throw new SeedFailure(seed, plan, error);
+  }
+  return cluster;
+}
+
+/** How long the last calls may take: a recovery, a dead holder's lease, redials, and the hand-offs. */
+export function drainMs({ cluster, expected }: Plan): number {
+  return 4 * cluster.leaseMs + 100 * expected.delayMs;
+}
+
+/** Once every call has ended: waits for the votes of the dead to expire, and audits the run. */
+export function finishRun({ cluster, expected }: Plan): void {
+  const lateAt = cluster.now + 3 * cluster.leaseMs;
+  const hasTickets = (): boolean => cluster.computers.some(({ voter }) => voter?.machine.counts().tickets);
+  cluster.run(4 * RETAIN_MS + 2 * expected.delayMs);
+  while (hasTickets() && cluster.now < lateAt) cluster.run(cluster.leaseMs / 10);
+  auditHistory(cluster, expected);
+  auditLeftovers(cluster);
+}
