@@ -1,6 +1,7 @@
 import { configError, messageOf, printable, QuorlockError, quote } from "../protocol/errors.js";
 import { MAX_TICKETS_PER_REQUESTER } from "../protocol/limits.js";
 import type { Refusal } from "../protocol/messages.js";
+import { rebuilt } from "../protocol/rebuilt.js";
 import type { Runtime } from "../protocol/runtime.js";
 import { onAbort } from "./abort.js";
 import type { Wish } from "./arguments.js";
@@ -20,7 +21,7 @@ export interface ClaimsObserver {
 /** The claims of one manager. It turns calls into the requester's commands, and its events into outcomes. */
 export class Claims {
   readonly counts: LockCounts = { held: 0, waiting: 0, acquired: 0, busy: 0, timedOut: 0, lost: 0 };
-  readonly open = new Map<number, Claim>();
+  open = new Map<number, Claim>();
   private lastCaller = 0;
 
   constructor(
@@ -35,7 +36,7 @@ export class Claims {
     const claim = new Claim(this, ++this.lastCaller, name, wish, fail);
     this.availability.admit(claim);
     const { mode, kind, limit, value, signal, timeoutMs } = wish;
-    this.open.set(claim.caller, claim);
+    this.open = rebuilt(this.open, claim.caller).set(claim.caller, claim);
     this.counts.waiting++;
     if (signal) claim.stopListening = onAbort(signal, () => claim.abandon(signal.reason));
     if (timeoutMs !== Infinity)

@@ -15,24 +15,26 @@ export function runWith<Argument>(
   resolve: Resolve,
   reject: Reject,
 ): void {
-  let outcome: Promise<unknown>;
+  let outcome: unknown;
   try {
-    outcome = Promise.resolve(callback(argument));
+    outcome = callback(argument);
   } catch (error) {
     outcome = Promise.reject(error);
   }
-  outcome.then(
-    (value) => {
-      const loss = finishAll(held);
-      if (loss) reject(loss);
-      else resolve(value);
-    },
-    (error: unknown) => {
-      const loss = finishAll(held);
-      if (loss && loss !== error) loss.cause ??= error;
-      reject(loss ?? error);
-    },
-  );
+  const succeed = (value: unknown): void => {
+    const loss = finishAll(held);
+    if (loss) reject(loss);
+    else resolve(value);
+  };
+  if (outcome === undefined) {
+    succeed(outcome);
+    return;
+  }
+  Promise.resolve(outcome).then(succeed, (error: unknown) => {
+    const loss = finishAll(held);
+    if (loss && loss !== error) loss.cause ??= error;
+    reject(loss ?? error);
+  });
 }
 
 function finishAll(held: readonly Claim[]): Error | undefined {

@@ -1,6 +1,7 @@
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import type { Host, Machine, Peer } from "../machine/machine.js";
 import { MAX_DELAY_MS } from "../protocol/limits.js";
+import { Fifo } from "./fifo.js";
 import type { Clock } from "./time.js";
 
 /** What a driver needs of the world around its machine. */
@@ -21,9 +22,8 @@ export class Driver<Message, Command, Event, Sent> implements Host<Sent, Event> 
   turnAt = 0;
   private isBusy = false;
   private isStopped = false;
-  private readonly inputs: (() => void)[] = [];
-  private readonly events: Event[] = [];
-  private nextEvent = 0;
+  private readonly inputs = new Fifo<() => void>();
+  private readonly events = new Fifo<Event>();
   private timer: NodeJS.Timeout | undefined;
   private timerAt = Infinity;
 
@@ -98,33 +98,26 @@ export class Driver<Message, Command, Event, Sent> implements Host<Sent, Event> 
       this.clock.read();
       this.wiring.onTime?.();
       input();
-      if (this.inputs.length > 0) this.runQueued();
+      this.runQueued();
       const deadline = this.machine.deadline?.() ?? Infinity;
       if (deadline < this.timerAt && !this.isStopped) this.arm(deadline);
     } catch (error) {
       this.stop();
-      this.events.length = 0;
+      while (this.events.shift());
       this.wiring.onFailure(error);
     }
     this.isBusy = false;
-    if (this.events.length > 0) this.deliverEvents();
+    // A listener's own input continues this same loop, so events stay in order.
+    for (let event = this.events.shift(); event; event = this.events.shift()) this.wiring.onEvent(event);
   }
 
   private runQueued(): void {
-    for (const input of this.inputs) {
+    for (let input = this.inputs.shift(); input && !this.isStopped; input = this.inputs.shift()) {
       // It may have been sent after the clock was read, and a lease is counted from its arrival.
       this.clock.read();
       this.wiring.onTime?.();
-      if (!this.isStopped) input();
+      input();
     }
-    this.inputs.length = 0;
-  }
-
-  /** A listener's own input continues this same loop, so events stay in order. */
-  private deliverEvents(): void {
-    while (this.nextEvent < this.events.length) this.wiring.onEvent(this.events[this.nextEvent++] as Event);
-    this.events.length = 0;
-    this.nextEvent = 0;
   }
 
   private arm(deadline: number): void {

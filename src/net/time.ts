@@ -8,6 +8,9 @@ const wallMs = Date.now;
 /** Gaps between the uptime and the monotonic clock under this are rounding, not a suspend. */
 const SUSPEND_NOISE_MS = 50;
 
+/** Going into a suspend and out of it takes longer than this on the monotonic clock. */
+const COMPARE_EVERY_MS = 0.25;
+
 /** The same in every thread of a process. On Linux it stands still while the machine is suspended. */
 export function monotonicMs(): number {
   const time = hrtime();
@@ -31,17 +34,14 @@ export class Clock {
   wallUs = 0;
   private wallOffsetMs = performance.timeOrigin + performance.now() - monotonicMs();
   private suspendedMs = 0;
+  private comparedAt = -Infinity;
 
   /** With the `uptimeLeadMs()` of some earlier moment, `now` also counts the suspends since then. */
   constructor(private readonly firstLeadMs?: number) {}
 
   read(): void {
     const monotonic = monotonicMs();
-    // The wall clock has only milliseconds; the monotonic one fills in the rest.
-    const skewMs = wallMs() - monotonic - this.wallOffsetMs;
-    if (skewMs > 0 || skewMs < -2) this.wallOffsetMs += skewMs;
-    // A suspend shows as a jump of the wall clock, which is far cheaper to watch than the uptime.
-    if (skewMs > SUSPEND_NOISE_MS) this.lookForSuspend();
+    if (monotonic - this.comparedAt > COMPARE_EVERY_MS) this.compareWithWall(monotonic);
     this.now = monotonic + this.suspendedMs;
     this.wallUs = Math.floor((monotonic + this.wallOffsetMs) * 1000);
   }
@@ -50,5 +50,14 @@ export class Clock {
     if (this.firstLeadMs === undefined) return;
     const suspendedMs = uptimeLeadMs() - this.firstLeadMs;
     if (suspendedMs > this.suspendedMs + SUSPEND_NOISE_MS) this.suspendedMs = suspendedMs;
+  }
+
+  private compareWithWall(monotonic: number): void {
+    this.comparedAt = monotonic;
+    // The wall clock has only milliseconds; the monotonic one fills in the rest.
+    const skewMs = wallMs() - monotonic - this.wallOffsetMs;
+    if (skewMs > 0 || skewMs < -2) this.wallOffsetMs += skewMs;
+    // A suspend shows as a jump of the wall clock, which is far cheaper to watch than the uptime.
+    if (skewMs > SUSPEND_NOISE_MS) this.lookForSuspend();
   }
 }

@@ -1,6 +1,7 @@
 import { invariant } from "../invariant.js";
 import { MAX_TICKETS_PER_REQUESTER } from "../limits.js";
 import type { Entry, Refusal } from "../messages.js";
+import { rebuilt } from "../rebuilt.js";
 import type { StampClock } from "../stamp-clock.js";
 import type { Links } from "./links.js";
 import { Caller, Line, LocalName, type Ticket } from "./records.js";
@@ -10,11 +11,11 @@ import type { Ask, RequesterHost } from "./types.js";
 
 /** This process's callers: who waits behind which ticket, who is inside, and when a ticket has served its turn. */
 export class LocalQueue {
-  readonly callers = new Map<number, Caller>();
+  callers = new Map<number, Caller>();
   readonly retention = new Retention();
   /** Callers inside valid holds. */
   inside = 0;
-  private readonly names = new Map<string, LocalName>();
+  private names = new Map<string, LocalName>();
   /** Names where a steal is held back, and since when. */
   private readonly heldBack = new Map<LocalName, number>();
 
@@ -26,6 +27,10 @@ export class LocalQueue {
 
   ask(ask: Ask, host: RequesterHost): void {
     invariant(!this.callers.has(ask.caller), "a caller asks once");
+    // Here, because no loop over these maps is under way.
+    this.callers = rebuilt(this.callers, ask.caller);
+    this.names = rebuilt(this.names, ask.caller);
+    this.tickets.byNumber = rebuilt(this.tickets.byNumber, ask.caller);
     let local = this.names.get(ask.name);
     const reason =
       this.callers.size >= MAX_TICKETS_PER_REQUESTER ? "too-many" : local && objection(local, ask);

@@ -11,7 +11,7 @@ export class Retention {
   /** Each retained ticket, and how many callers it had admitted at the previous sweep. */
   private readonly retained = new Map<Ticket, number>();
   /** Names released lately with nobody else asking, and how often in a row. */
-  private readonly streaks = new Map<string, number>();
+  private streaks = new Map<string, number>();
 
   /** Called when the last caller has left an entered ticket. */
   keeps(ticket: Ticket, now: number): boolean {
@@ -27,14 +27,14 @@ export class Retention {
       this.sweepAt = Math.min(this.sweepAt, now + RETAIN_MS);
       return true;
     }
-    if (this.streaks.size >= MAX_REMEMBERED_NAMES) this.streaks.clear();
+    if (this.streaks.size >= MAX_REMEMBERED_NAMES) this.coolDown();
     this.streaks.set(local.name, streak + 1);
     return false;
   }
 
   /** Forgets which names were used again and again. */
   coolDown(): void {
-    this.streaks.clear();
+    this.streaks = new Map();
   }
 
   /** Gives up the tickets that nobody has entered since the last sweep. */

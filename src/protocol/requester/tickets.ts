@@ -9,7 +9,7 @@ import type { RequesterConfig, RequesterHost } from "./types.js";
 
 /** The requester's side of the voting: it asks, yields, enters, reinforces and releases. */
 export class Tickets {
-  readonly byNumber = new Map<number, Ticket>();
+  byNumber = new Map<number, Ticket>();
   waiting = 0;
   private last = 0;
 

@@ -1,6 +1,7 @@
 import { MAX_TICKETS_PER_REQUESTER } from "../limits.js";
 import { type Hold, NO_SEAT, type Refusal, type Request } from "../messages.js";
 import { ORDINARY, type Rank, REINFORCING } from "../rank.js";
+import { rebuilt } from "../rebuilt.js";
 import type { StampClock } from "../stamp-clock.js";
 import { OVERRIDE_SILENCE, TRY_SILENCE } from "../timing.js";
 import { Ballot, type Contest } from "./ballot.js";
@@ -12,7 +13,7 @@ import type { VoterHost } from "./types.js";
 
 /** The voting rules, for every name in use at one voter. */
 export class Ballots {
-  readonly byName = new Map<string, Ballot>();
+  byName = new Map<string, Ballot>();
   grants = 0;
   private isOpen = false;
   /** Names that can move on without a message: when a silence grows long, or the disk has caught up. */
@@ -37,6 +38,8 @@ export class Ballots {
   }
 
   request(session: Session, request: Request, host: VoterHost): void {
+    this.byName = rebuilt(this.byName, request.ticket);
+    session.bids = rebuilt(session.bids, request.ticket);
     const known = session.bids.get(request.ticket);
     if (known) {
       if (request.priority === REINFORCING && !known.isGranted) this.reinforce(known, host);

@@ -5,7 +5,7 @@ import type { VoterHost } from "./types.js";
 
 /** One requester as a voter knows it: its lease and its tickets. It outlives a connection. */
 export class Session {
-  readonly bids = new Map<number, Bid>();
+  bids = new Map<number, Bid>();
   label = "";
   peer: Peer | undefined = undefined;
   connection = 0;
