@@ -11,7 +11,7 @@ import { localCluster, localFolder } from "./net/local/folder.js";
 import { LocalLine } from "./net/local/local-line.js";
 import { NetworkRuntime } from "./net/network-runtime.js";
 import { StandaloneVoter } from "./net/standalone-voter.js";
-import { configError } from "./protocol/errors.js";
+import { configError, numberIn } from "./protocol/errors.js";
 
 export type * from "./locks/types.js";
 export type { Certificates } from "./net/security.js";
@@ -30,6 +30,8 @@ export interface LocalOptions extends ClientOptions {
   readonly namespace?: string | undefined;
   /** How long a frozen holder keeps its locks, if this process is the one to start the voter. Default: 5,000. */
   readonly leaseMs?: number | undefined;
+  /** If this process is killed, its locks pass on only once the process with this id has ended too, or the lease. */
+  readonly guardPid?: number | undefined;
 }
 
 const OPTIONS = [...CLUSTER_OPTIONS, ...CLIENT_OPTIONS];
@@ -43,11 +45,12 @@ export function connect(options: ConnectOptions): LockManager {
 
 /** The same manager for all of this user's processes on this machine, with nothing to configure or start. */
 export function local(options: LocalOptions = {}): LockManager {
-  refuseUnknownOptions(options, ["namespace", "leaseMs", ...CLIENT_OPTIONS]);
+  refuseUnknownOptions(options, ["namespace", "leaseMs", "guardPid", ...CLIENT_OPTIONS]);
   const client = parseClient(options);
   const folder = localFolder(options.namespace);
+  const guardPid = numberIn("guardPid", options.guardPid ?? 0, 0, 2 ** 31 - 1);
   const cluster = localCluster(parseLease(options.leaseMs));
-  const runtime = new NetworkRuntime(cluster, client, (context) => new LocalLine(folder, context));
+  const runtime = new NetworkRuntime(cluster, client, (context) => new LocalLine(folder, guardPid, context));
   return new LockManager(runtime, client.noQuorumMs);
 }
 

@@ -44,7 +44,7 @@ export class Availability {
       if (this.ending) return { address, state: "down", detail: this.ending.why, roundTripMs: undefined };
       return { address, ...state, detail: printable(state.detail) };
     });
-    return { quorum: requester.hasQuorum && !this.ending, voters };
+    return { quorum: requester.hasQuorum && !this.ending, voters, self: this.runtime.self };
   }
 
   /** Throws if waiting is of no use, and otherwise makes sure that a new waiter will not wait for ever. */

@@ -83,6 +83,8 @@ export interface ClusterStatus {
   /** Whether the voters that are voting contain a quorum. */
   readonly quorum: boolean;
   readonly voters: readonly VoterStatus[];
+  /** The address of the voter that this process or a sibling serves. */
+  readonly self: string | undefined;
 }
 
 export interface LockCounts {

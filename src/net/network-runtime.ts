@@ -22,6 +22,7 @@ const MAX_TURN_MS = 1;
 export class NetworkRuntime implements Runtime {
   readonly clientId = randomId();
   readonly addresses: readonly string[];
+  readonly self: string | undefined;
   readonly requester: Requester;
   private readonly counted: Traffic = { messagesSent: 0, messagesReceived: 0 };
   private readonly alive = new KeepAlive();
@@ -44,6 +45,7 @@ export class NetworkRuntime implements Runtime {
     const home = own?.voter ?? randomInt(addresses.length);
     const leadMs = uptimeLeadMs();
     this.addresses = addresses.map(({ text }) => text);
+    this.self = own && this.addresses[own.voter];
     this.clock = new Clock(leadMs);
     this.requester = new Requester({ id: this.clientId, label, fingerprint, quorums, home, leaseMs });
     this.driver = new Driver(this.requester, this.clock, {

@@ -25,6 +25,8 @@ export interface VoterStats extends VoterCounts, Readonly<Traffic>, Standing {}
 export interface Runtime {
   readonly clientId: string;
   readonly addresses: readonly string[];
+  /** The address that `self` names. */
+  readonly self?: string | undefined;
   /** Whether a `hosting` event is to come. */
   readonly hostsVoter: boolean;
   readonly requester: Pick<Requester, "hasQuorum" | "isQuorum" | "voterStates" | "validUntil">;

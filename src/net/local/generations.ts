@@ -1,6 +1,6 @@
 import { linkSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { forget, reach } from "./presence.js";
+import { forget, isRunning, reach } from "./presence.js";
 
 // Voters follow each other in numbered files. Making a link is atomic and fails if the name is taken, so each
 // number goes to one voter; and a voter takes a number only after it has seen the one before it dead.
@@ -54,12 +54,4 @@ async function isDead(folder: string, { id, pid }: Generation): Promise<boolean>
   if (typeof outcome === "object") outcome.destroy();
   // macOS also refuses a connection when a frozen listener's backlog is full.
   return outcome === "dead" && !(process.platform === "darwin" && isRunning(pid));
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }

@@ -21,11 +21,12 @@ export class LocalLine extends VoterLine {
 
   constructor(
     private readonly folder: string,
+    guardPid: number,
     context: LineContext,
   ) {
     super(context, REDIAL_MS);
     securePrivateFolder(folder);
-    this.present = bePresent(folder, context.clientId).then((leave) => {
+    this.present = bePresent(folder, context.clientId, guardPid).then((leave) => {
       this.leave = leave;
     });
   }
@@ -37,10 +38,6 @@ export class LocalLine extends VoterLine {
 
   override async dispose(): Promise<void> {
     await this.present.catch(() => {});
-    this.leave();
-  }
-
-  override disposeNow(): void {
     this.leave();
   }
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { socketOf } from "./folder.js";
@@ -10,7 +10,7 @@ import { socketOf } from "./folder.js";
 const MARK = "client.";
 
 /** Resolves to the function that ends the presence. */
-export async function bePresent(folder: string, id: string): Promise<() => void> {
+export async function bePresent(folder: string, id: string, guardPid: number): Promise<() => void> {
   const watchers = new Set<Socket>();
   const server = createServer((socket) => {
     watchers.add(socket);
@@ -20,7 +20,7 @@ export async function bePresent(folder: string, id: string): Promise<() => void>
   server.unref().listen({ path: socketOf(folder, id).path, exclusive: true });
   await once(server, "listening");
   server.on("error", () => {});
-  writeFileSync(join(folder, MARK + id), "");
+  writeFileSync(join(folder, MARK + id), `${guardPid}`);
   return () => {
     forget(folder, id);
     server.close();
@@ -34,8 +34,21 @@ export function listClients(folder: string): string[] {
     .map((name) => name.slice(MARK.length));
 }
 
-export function isListed(folder: string, id: string): boolean {
-  return existsSync(join(folder, MARK + id));
+/** The pid that a client named as its guard, 0 for none; undefined if the client is not listed. */
+export function guardOf(folder: string, id: string): number | undefined {
+  try {
+    return Number(readFileSync(join(folder, MARK + id), "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }
 
 export function forget(folder: string, id: string): void {

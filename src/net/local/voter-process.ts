@@ -7,10 +7,10 @@ import { randomId } from "../random-id.js";
 import { VoterServer } from "../voter-server.js";
 import { localCluster, socketOf } from "./folder.js";
 import { latestGeneration, takeOver } from "./generations.js";
-import { forget, isListed, listClients, reach } from "./presence.js";
+import { forget, guardOf, isRunning, listClients, reach } from "./presence.js";
 
-/** From a client's death to the hand-over: time for the watchdog of a killed `run` to end its command. */
-const DEATH_GRACE_MS = 50;
+/** Between looks at a client that is going. It also lets the voter read what the client sent last. */
+const DEATH_LOOK_MS = 5;
 const LEAVE_WHEN_IDLE_MS = 10_000;
 const LOOK_EVERY_MS = 250;
 /** Cleaners of /tmp go by the age of a file. */
@@ -40,20 +40,21 @@ const server = new VoterServer(
 );
 
 /** Reports a client's death. One whose files have been removed is left to its lease. */
-async function watch(client: string, isSure = false): Promise<void> {
-  if (watched.has(client) || !(isSure || isListed(folder, client))) return;
+async function watch(client: string, wasListed = false): Promise<void> {
+  const guardPid = guardOf(folder, client);
+  if (watched.has(client) || (guardPid === undefined && !wasListed)) return;
   watched.add(client);
   let outcome = await reach(folder, client);
-  if (typeof outcome === "object") {
-    await once(outcome, "close").catch(() => {});
-    await sleep(DEATH_GRACE_MS);
+  while (outcome !== "dead") {
+    if (outcome !== "unsure") await once(outcome, "close").catch(() => {});
+    await sleep(outcome === "unsure" ? LOOK_EVERY_MS : DEATH_LOOK_MS);
     outcome = await reach(folder, client);
   }
-  watched.delete(client);
-  if (typeof outcome === "object") outcome.destroy();
-  if (outcome !== "dead") return;
+  for (let ms = 0; ms < Number(leaseMs) && isRunning(guardPid ?? 0); ms += DEATH_LOOK_MS)
+    await sleep(DEATH_LOOK_MS);
   server.clientDied(client);
   forget(folder, client);
+  watched.delete(client);
 }
 
 async function serveUntilIdle(): Promise<void> {
