@@ -11,6 +11,20 @@ const MIN_WIDTH = 760;
 const CHARACTER_WIDTH = 6.6;
 const HALO = { stroke: "#ffffff", "stroke-width": 3, "paint-order": "stroke" };
 
+/** Which steps are drawn, and where. Steps are numbered from 0, the opening ones included. */
+export interface Sheet {
+  readonly first: number;
+  readonly last: number;
+  readonly rowHeight: number;
+  xOf(column: number): number;
+  yOf(process: number): number;
+  /** What to write in place of a step's Lamport stamp. */
+  stampOf?(step: Step, column: number): string;
+}
+
+/** Below this, the labels of messages in flight would cover each other. */
+const ROOMY_ROW = 40;
+
 const xOf = (column: number) => LEFT + 30 + column * COLUMN;
 const yOf = (process: number) => TOP + process * ROW;
 
@@ -42,45 +56,65 @@ export function spaceTimeSvg(run: Run): string {
     `${algorithm.title ?? algorithm.name}, ${nodes} processes`,
     [
       ...parts,
-      ...phaseBars(steps, width - 16),
-      ...arrows(steps),
-      ...steps.flatMap(marker),
+      ...spaceTimeMarks(steps, { first: 0, last: steps.length - 1, rowHeight: ROW, xOf, yOf }, width - 16),
       ...lines.map((line, row) => text(16, bottom + 18 * row, line, { fill: "#b3261e", "font-weight": 600 })),
     ],
   );
+}
+
+/** The bars, arrows and stamps of some of a run's steps, as SVG elements. Open bars run on to `endX`. */
+export function spaceTimeMarks(steps: readonly Step[], sheet: Sheet, endX: number): string[] {
+  const shown = steps.slice(sheet.first, sheet.last + 1);
+  return [
+    ...phaseBars(steps, sheet, endX),
+    ...arrows(steps, sheet),
+    ...shown.flatMap((step, offset) => marker(step, sheet.first + offset, sheet)),
+  ];
+}
+
+/** In order of first use, which is the order of their colours. */
+export function messageTypes(steps: readonly Step[]): string[] {
+  const types = new Set<string>();
+  for (const { sent } of steps) for (const { message } of sent) types.add(message.type);
+  return [...types];
 }
 
 function wrap(sentence: string, columns: number): string[] {
   return sentence.match(new RegExp(`\\S.{0,${columns - 1}}(?=\\s|$)`, "g")) ?? [];
 }
 
-function phaseBars(steps: readonly Step[], endX: number): string[] {
+function phaseBars(steps: readonly Step[], sheet: Sheet, endX: number): string[] {
+  const { first, last, rowHeight, xOf, yOf } = sheet;
   const bars: string[] = [];
   const open = new Map<number, { phase: Step["phase"]; x: number }>();
   const close = (process: number, x: number) => {
     const bar = open.get(process);
     if (!bar || bar.phase === "idle") return;
-    const [height, fill] = bar.phase === "inside" ? [18, "#7fcfb0"] : [6, "#f3d38b"];
+    const [height, fill] = bar.phase === "inside" ? [Math.min(18, rowHeight), "#7fcfb0"] : [6, "#f3d38b"];
     bars.push(
       element("rect", { x: bar.x, y: yOf(process) - height / 2, width: x - bar.x, height, rx: 3, fill }),
     );
   };
   steps.forEach(({ process, phase }, column) => {
-    if (open.get(process)?.phase === phase) return;
-    close(process, xOf(column));
-    open.set(process, { phase, x: xOf(column) });
+    if (column > last || open.get(process)?.phase === phase) return;
+    if (column >= first) close(process, xOf(column));
+    open.set(process, { phase, x: xOf(Math.max(column, first - 1)) });
   });
   for (const process of open.keys()) close(process, endX);
   return bars;
 }
 
-function arrows(steps: readonly Step[]): string[] {
+function arrows(steps: readonly Step[], sheet: Sheet): string[] {
   const ends = new Map<number, { column: number; lost: boolean }>();
+  const isShown = (column = -1) => column >= sheet.first && column <= sheet.last;
+  const newestId =
+    steps.findLast(({ sent }, column) => column <= sheet.last && sent[0])?.sent.at(-1)?.id ?? -1;
   steps.forEach(({ received, dropped }, column) => {
-    if (received) ends.set(received.id, { column, lost: false });
+    if (column < sheet.first) return;
+    if (received && received.id <= newestId) ends.set(received.id, { column, lost: false });
     for (const { id } of dropped) ends.set(id, { column, lost: true });
   });
-  const types = [...new Set(steps.flatMap(({ sent }) => sent.map(({ message }) => message.type)))];
+  const types = messageTypes(steps);
   const heads = types.map((_, index) =>
     element(
       "marker",
@@ -96,11 +130,14 @@ function arrows(steps: readonly Step[]): string[] {
       element("path", { d: "M0 1L10 5L0 9Z", fill: colour(index) }),
     ),
   );
-  const drawn = steps.flatMap(({ sent }, column) =>
-    sent.map((envelope) =>
-      arrow(envelope, column, ends.get(envelope.id), types.indexOf(envelope.message.type)),
-    ),
-  );
+  const drawn: string[] = [];
+  steps.slice(0, sheet.last + 1).forEach(({ sent }, column) => {
+    for (const envelope of sent) {
+      const end = ends.get(envelope.id);
+      if (!isShown(column) && !isShown(end?.column)) continue;
+      drawn.push(arrow(envelope, column, end, types.indexOf(envelope.message.type), sheet));
+    }
+  });
   return [element("defs", {}, heads.join("")), ...drawn];
 }
 
@@ -109,13 +146,15 @@ function arrow(
   column: number,
   end: { column: number; lost: boolean } | undefined,
   style: number,
+  { rowHeight, xOf, yOf }: Sheet,
 ) {
   const { from, to, message } = envelope;
   const arrived = end && !end.lost;
   const downwards = to > from;
   const [x1, y1] = [xOf(column), yOf(from)];
   const x2 = xOf(Math.max(end?.column ?? 0, column + 0.7));
-  const y2 = arrived ? yOf(to) : yOf(to) + (downwards ? -30 : 30);
+  const shortfall = Math.min(30, rowHeight / 2);
+  const y2 = arrived ? yOf(to) : yOf(to) + (downwards ? -shortfall : shortfall);
   const line = element(
     "path",
     {
@@ -127,6 +166,7 @@ function arrow(
     },
     tooltip(`${describeMessage(message)} from ${label(from)} to ${label(to)}`),
   );
+  if (!end && rowHeight < ROOMY_ROW) return line;
   // Each column has one arrival, so labels at the arrowheads do not collide.
   const labelY = arrived ? y2 + (downwards ? 22 : -14) : y2 + (downwards ? 10 : -3);
   const name = end?.lost ? `× ${message.type}` : message.type;
@@ -135,7 +175,7 @@ function arrow(
   );
 }
 
-function marker(step: Step, column: number): string[] {
+function marker(step: Step, column: number, { xOf, yOf, stampOf }: Sheet): string[] {
   const { choice, process, lamport, received, events } = step;
   if (choice?.kind === "lose") return [];
   const [x, y] = [xOf(column), yOf(process)];
@@ -145,7 +185,7 @@ function marker(step: Step, column: number): string[] {
   const fill = lamport === undefined ? "#b3261e" : "#ffffff";
   return [
     element("circle", { cx: x, cy: y, r: 7.5, fill, stroke: INK }, tooltip(step.text)),
-    text(x, y + 3, String(lamport ?? ""), {
+    text(x, y + 3, stampOf?.(step, column) ?? String(lamport ?? ""), {
       "text-anchor": "middle",
       "font-size": 8.5,
       "pointer-events": "none",
