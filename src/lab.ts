@@ -30,6 +30,7 @@ export { BrokenPromise, type Call } from "./lab/cluster/call.js";
 export type { SimClient } from "./lab/cluster/client.js";
 export { Cluster, type ClusterOptions } from "./lab/cluster/cluster.js";
 export type { Computer } from "./lab/cluster/computer.js";
+export { Pacer, runRecipes } from "./lab/cluster/run-recipes.js";
 export { runSeed, SeedFailure } from "./lab/cluster/run-seed.js";
 export { SimRuntime } from "./lab/cluster/runtime.js";
 export { mermaidDiagram, shivizLog, vectorStamps } from "./lab/draw/logs.js";

@@ -20,7 +20,7 @@ export function stage(homes, { clocks = {}, before = (_cluster) => {}, ...option
   cluster.run(20 * (options.delayMs ?? 1) + 200);
 
   const sent = [];
-  cluster.onSend = (from, to, message) => sent.push({ from, to, at: cluster.now, ...message });
+  cluster.onSend = (from, to, message) => sent.push({ ...message, from, to, at: cluster.now });
   const until = (what, isDone, withinMs) => {
     if (!cluster.runUntil(isDone, withinMs)) throw new Error(`Not within ${withinMs} ms: ${what}`);
   };

@@ -102,6 +102,8 @@ export class Computer {
 
   loseFile(): void {
     this.disk.file = undefined;
+    // Nothing could tell it of a longer lease before, so a voter may not shorten its lease and lose its file at once.
+    this.leaseMs = this.cluster.leaseMs;
     this.cluster.referee.fileLost = true;
   }
 

@@ -62,6 +62,10 @@ export const FAULTS = {
   "blocked event loop": (target) => target.block(),
   restart: (target, random) => restart(target, random, false),
   "restart without the file": (target, random) => restart(target, random, true),
+  "restart with a shorter lease": (target, random) => {
+    if (target.disk.file) target.leaseMs = target.cluster.leaseMs / random.pick([1, 3]);
+    return restart(target, random, false);
+  },
   "restart of every voter": ({ cluster }, random) => {
     const losesFiles = random.chance(0.3);
     return together(

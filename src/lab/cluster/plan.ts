@@ -12,9 +12,8 @@ import { FAULTS, type FaultKind, scheduleFaults } from "./faults.js";
 export type Weather = "calm" | "one victim" | "stalls" | "storm";
 
 const EVERY_FAULT = Object.keys(FAULTS) as FaultKind[];
-const SPARE_OTHERS = EVERY_FAULT.filter(
-  (kind) => kind !== "split in two" && kind !== "restart of every voter",
-);
+const FELT_BY_ALL: FaultKind[] = ["split in two", "restart of every voter", "restart with a shorter lease"];
+const SPARE_OTHERS = EVERY_FAULT.filter((kind) => !FELT_BY_ALL.includes(kind));
 
 /** A seed's cluster, with its faults scheduled and its computers not yet started. */
 export interface Plan {
@@ -33,7 +32,7 @@ export function planSeed(seed: number, watching: Watching = {}): Plan {
   const random = new Random(seed).fork();
   const voters = random.pick([1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 5, 6, 7]);
   const quorums = random.pick(["cyclic", "cyclic", "majority"] as const);
-  const leaseMs = random.pick([500, 1000, 5000]);
+  const leaseMs = random.pick([100, 500, 1000, 5000, 5000]);
   const delayMs = leaseMs * random.pick([0.0001, 0.001, 0.005, 0.012]);
   const jitter = random.pick([0, 0.3, 0.95]);
   const mild: Weather = voters >= 3 ? "one victim" : "storm";

@@ -27,6 +27,11 @@ export class Referee {
     throw this.broken;
   }
 
+  /** The one case in which fencing is not promised. */
+  get mayReorderTokens(): boolean {
+    return this.fileLost && this.compareClocks() > this.cluster.leaseMs / 2;
+  }
+
   /** The widest gap between any two wall clocks, at any two moments so far. */
   compareClocks(): number {
     for (const { clock } of this.cluster.computers) {
@@ -67,6 +72,7 @@ export class Referee {
       if (call.overtakenBy)
         this.fail("exclusion", `${call} still holds, although ${call.overtakenBy} entered`);
       if (!isValid(call)) this.fail("told first", `${call} has lapsed and was not told`);
+      if (call.ask.limit > 1) this.countSeats(call);
     }
   }
 
@@ -132,13 +138,18 @@ export class Referee {
     call.client.computer.note("It enters while an earlier holder is frozen.");
   }
 
+  private countSeats({ ask }: Call): void {
+    const holders = [...(this.names.get(ask.name)?.inside ?? [])];
+    if (holders.length > ask.limit && holders.filter(isValid).length > ask.limit)
+      this.fail("exclusion", `${holders.join(" and ")} hold at once`);
+  }
+
   private checkToken(call: Call, record: NameRecord): void {
     const isExclusive = call.ask.mode === "exclusive";
     const earlier = isExclusive ? record.greatest : record.greatestExclusive;
     if (!Number.isSafeInteger(call.token)) this.fail("fencing", `${call} has no safe integer`);
     if (earlier && call.token <= earlier.token) {
-      if (!this.fileLost || this.compareClocks() <= this.cluster.leaseMs / 2)
-        this.fail("fencing", `${call} comes after ${earlier}`);
+      if (!this.mayReorderTokens) this.fail("fencing", `${call} comes after ${earlier}`);
       call.client.computer.note(
         "A token is out of order, as allowed: a lost file, and clocks over L/2 apart.",
       );

@@ -256,11 +256,14 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
     link.answered(sentAt, host.now);
     this.shareLease(link, host);
     if (!isResponsive) this.reroute(host);
-    if (!wasFresh && this.tickets.waiting > 0) {
-      for (const ticket of this.tickets.byNumber.values())
-        if (!ticket.entered) this.queue.review(ticket, host);
-    }
+    else if (!wasFresh) this.reviewWaiting(host);
     this.queue.releaseHeldBack(host);
+  }
+
+  /** Other votes count than before, so a ticket may be able to enter with no further message. */
+  private reviewWaiting(host: RequesterHost): void {
+    if (this.tickets.waiting === 0) return;
+    for (const ticket of this.tickets.byNumber.values()) if (!ticket.entered) this.queue.review(ticket, host);
   }
 
   private shareLease(link: Link, host: RequesterHost): void {
@@ -324,6 +327,7 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
     this.links.choosePreferred(host.now);
     for (const ticket of this.tickets.byNumber.values()) this.tickets.reroute(ticket, host);
     this.queue.advanceAll(host);
+    this.reviewWaiting(host);
     this.queries.reroute(host);
     this.observers.reviewAll(host);
     host.emit({ type: "voters" });

@@ -83,11 +83,14 @@ export class Tickets {
     vote.link.send({ type: "yield", ticket: ticket.ticket }, host);
   }
 
-  /** Enters if the fresh votes contain a quorum whose token ranges overlap. */
+  /**
+   * Enters if the fresh votes contain a quorum whose token ranges overlap. Only usable voters count: any other
+   * might never raise its range, or report a seat as free.
+   */
   tryToEnter(ticket: Ticket, host: RequesterHost): boolean {
     const fresh: number[] = [];
     for (const { granted, link } of ticket.votes)
-      if (granted && link.freshUntil > host.now) fresh.push(link.voter);
+      if (granted && link.isUsable && link.freshUntil > host.now) fresh.push(link.voter);
     const quorum = this.config.quorums.within(fresh);
     if (!quorum) return false;
     const votes =
@@ -113,8 +116,6 @@ export class Tickets {
     ticket.greatestToken = high;
     ticket.freshUntil = freshUntil;
     this.waiting--;
-    // It may have entered on the vote of a voter that is already suspected.
-    if (votes.some(({ link }) => !link.isResponsive)) this.reroute(ticket, host);
     return true;
   }
 

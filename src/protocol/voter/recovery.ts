@@ -26,7 +26,9 @@ export class Recovery {
     this.leaseMs = Math.max(config.leaseMs, saved?.leaseMs ?? 0);
     this.addresses = [...new Set([...config.addresses, ...(saved?.addresses ?? [])])];
     this.leasesEndAt = now + this.leaseMs;
-    this.awaited = saved?.note && saved.fingerprint === config.fingerprint ? new Set(saved.note) : undefined;
+    // A holder counts on the longer lease until it is welcomed, and its hello does not prove that it was.
+    const isLikeBefore = saved?.fingerprint === config.fingerprint && saved.leaseMs <= config.leaseMs;
+    this.awaited = isLikeBefore && saved.note ? new Set(saved.note) : undefined;
     this.surveyAt = now;
   }
 

@@ -1,0 +1,88 @@
+import type { Cluster } from "./cluster.js";
+import { planSeed, type Watching } from "./plan.js";
+import { type Board, Program, RECIPES } from "./recipes.js";
+import { drainMs, finishRun, SeedFailure } from "./run-seed.js";
+import { SimRuntime } from "./runtime.js";
+
+/** Resolves once every promise that can settle has done so, as `setImmediate` from `node:timers/promises` does. */
+export type Settle = () => Promise<unknown>;
+
+/** Moves virtual time for code that uses promises. */
+export class Pacer {
+  private isStirred = true;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly settle: Settle,
+  ) {}
+
+  /** Promises may have settled, and must run before time moves on. */
+  readonly stir = (): void => {
+    this.isStirred = true;
+  };
+
+  async run(ms: number): Promise<void> {
+    const { scheduler, referee } = this.cluster;
+    let isOver = false;
+    scheduler.after(ms, () => {
+      isOver = true;
+    });
+    for (this.stir(); !isOver; scheduler.step()) {
+      if (!this.isStirred) continue;
+      await this.settle();
+      this.isStirred = false;
+      if (referee.broken) throw referee.broken;
+    }
+  }
+}
+
+/** Like `runSeed`, with the real lock manager and its recipes as the application. */
+export async function runRecipes(seed: number, settle: Settle, watching: Watching = {}): Promise<Cluster> {
+  const plan = planSeed(seed, watching);
+  const { cluster, random } = plan;
+  const recipes = [random.pick(RECIPES), ...RECIPES.filter(() => random.chance(0.4))];
+  const board: Board = { plan, recipes, running: new Map(), lastTick: undefined, surprise: undefined };
+  const pacer = new Pacer(cluster, settle);
+  const programs: Program[] = [];
+  const living = (): Program[] => programs.filter(({ client }) => client.loop.isAlive);
+  const waitFor = async (what: string, isDone: () => boolean): Promise<void> => {
+    const lateAt = cluster.now + drainMs(plan);
+    while (!isDone() && !board.surprise && cluster.now < lateAt) await pacer.run(cluster.leaseMs / 10);
+    if (board.surprise) throw board.surprise;
+    if (!isDone()) cluster.referee.fail("progress", `long after the last fault, ${what}`);
+  };
+  watching.log?.(`Seed ${seed}: ${plan.summary}\n${recipes.join(", ")}`);
+  cluster.onClient = (client) => {
+    pacer.stir();
+    programs.push(new Program(client, new SimRuntime(client, pacer.stir), board));
+  };
+  cluster.onExit = (client) => programs.find((program) => program.client === client)?.runtime.exit();
+  try {
+    for (const computer of cluster.computers) computer.start();
+    await pacer.run(plan.loadUntilMs + 2);
+    await waitFor("a call has not settled", () => living().every(({ workers }) => workers === 0));
+    await waitFor("there is no one leader whom all see", () => hasOneLeader(cluster, living()));
+    for (const program of living()) program.end();
+    const isIdle = ({ tasks, client }: Program): boolean => tasks === 0 && client.calls.size === 0;
+    await waitFor("a campaign or a hold has not ended", () => living().every(isIdle));
+    finishRun(plan);
+    for (const { locks, client } of living()) {
+      const { held, waiting } = locks.stats();
+      if (held !== 0 || waiting !== 0)
+        cluster.referee.fail("clean end", `${client.id} counts ${held} held and ${waiting} waiting`);
+    }
+  } catch (error) {
+    throw new SeedFailure(seed, plan, error);
+  }
+  return cluster;
+}
+
+function hasOneLeader({ referee }: Cluster, programs: readonly Program[]): boolean {
+  const [first, ...others] = programs.filter(({ term }) => term);
+  if (!first?.term?.held || others.length > 0) return false;
+  const { client, term } = first;
+  return (
+    referee.mayReorderTokens ||
+    programs.every(({ leader }) => leader?.value === client.id && leader.token === term.token)
+  );
+}

@@ -1,0 +1,97 @@
+import { describe, expect, test } from "vitest";
+import { REINFORCING } from "../../src/protocol/rank.js";
+import { L, stage } from "./stage.js";
+
+test("a killed voter costs no hold, and service goes on at once", () => {
+  const { a, b, v0, holds, run } = stage({ a: 0, b: 2 });
+  const held = holds(a);
+  v0.crash();
+  holds(b, "y");
+  run(3 * L);
+  expect(held.state).toBe("inside");
+});
+
+test("a frozen voter costs no hold, and service goes on within 500 ms", () => {
+  const { a, b, v0, holds, run } = stage({ a: 0, b: 2 });
+  const held = holds(a);
+  v0.pause();
+  holds(b, "y", {}, 500);
+  run(3 * L);
+  expect(held.state).toBe("inside");
+});
+
+describe("the process that fails is a voter of the holder's quorum, and waits with the replacement vote", () => {
+  function waitWithTheVoteOfV2() {
+    const scene = stage({ a: 0, v1: 1 });
+    const held = scene.holds(scene.a);
+    const waiter = scene.asks(scene.v1);
+    scene.run(10);
+    expect(scene.sent({ type: "grant", from: scene.v2, to: scene.v1 })).toHaveLength(1);
+    return { ...scene, held, waiter };
+  }
+
+  test("it dies: the holder gets that vote beside it", () => {
+    const { v1, v2, a, held, run, sent } = waitWithTheVoteOfV2();
+    v1.crash({ isSilent: true });
+    run(3 * L);
+    expect(sent({ type: "grant", from: v2, to: a })).toHaveLength(1);
+    expect(held.state).toBe("inside");
+  });
+
+  test("it was only paused: it wakes with both votes, and still does not enter", () => {
+    const { v1, a, cluster, held, waiter, run, enters, untilSent, v2 } = waitWithTheVoteOfV2();
+    const resume = v1.pause();
+    cluster.isolate(v1, [a]);
+    untilSent({ type: "grant", from: v2, to: a });
+    resume();
+    run(3 * L);
+    expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+    held.leave();
+    enters(waiter);
+  });
+});
+
+test("an overridden waiter does not enter on its stale vote when the holder's old vote expires", () => {
+  const { a, b, v1, v2, cluster, network, holds, asks, run, sent } = stage({ a: 0, b: 1 });
+  const held = holds(a);
+  const waiter = asks(b);
+  run(10);
+  // v1 will give a's vote to b. Just before, b and v2 lose touch, and a gets v2's vote beside b.
+  cluster.isolate(a, [v1]);
+  network.cut(b, v2);
+  network.cut(v2, b);
+  run(2 * L);
+  expect(sent({ type: "grant", from: v2, to: a })).toHaveLength(1);
+  expect(sent({ type: "grant", from: v1, to: b })).toHaveLength(1);
+  expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+});
+
+test("a reinforcing vote that arrives just after the hold lapsed does not revive it", () => {
+  const { a, v0, v2, cluster, network, holds, untilSent, run, sent } = stage({ a: 0 });
+  const held = holds(a);
+  cluster.isolate(a, [v0]);
+  untilSent({ type: "request", to: v2, priority: REINFORCING });
+  const lapsesInMs = a.client.machine.validUntil(held.ask.caller) - a.clock.now;
+  // Its pongs from v2 stay valid, and it is frozen so that no timer notices the lapse first.
+  const resume = a.pause();
+  const mend = network.cut(v2, a);
+  run(lapsesInMs + 1);
+  expect(sent({ type: "grant", from: v2 })).toHaveLength(1);
+  mend();
+  resume();
+  expect(held.state).toBe("lapsed");
+});
+
+test("a waiter whose voter dies before raising its range enters with the other votes", () => {
+  const { a, b, v0, v1, network, holds, asks, enters, run, untilSent } = stage({ a: 1, b: 0 });
+  // b's range at v0 is given 80 ms before a's token moves the floor of v1.
+  const mend = network.cut(b, v1);
+  const waiter = asks(b);
+  run(80);
+  holds(a).leave();
+  run(5);
+  mend();
+  untilSent({ type: "raise", to: v0 });
+  v0.pause();
+  enters(waiter, 500);
+});

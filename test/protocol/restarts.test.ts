@@ -1,0 +1,267 @@
+import { describe, expect, test } from "vitest";
+import { voterList } from "../../src/lab/cluster/cluster.js";
+import { REINFORCING } from "../../src/protocol/rank.js";
+import { L, stage } from "./stage.js";
+
+describe.each([
+  ["with", false],
+  ["without", true],
+])("%s the state files, a hold outlives", (_, losesFile) => {
+  test.each([
+    ["a rolling restart", 1.2 * L],
+    ["a restart of every voter at once", 0],
+  ])("%s", (_, gapMs) => {
+    const { a, b, v0, v1, v2, holds, asks, enters, run, restart } = stage({ a: 0, b: 1 });
+    const held = holds(a);
+    const waiter = asks(b);
+    for (const voter of [v0, v1, v2]) {
+      restart(voter, { losesFile });
+      run(gapMs);
+    }
+    run(2 * L);
+    expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+    held.leave();
+    expect(enters(waiter).token).toBeGreaterThan(held.token);
+  });
+});
+
+test("a clean restart waits for the holders' hellos, and for no lease", () => {
+  const { a, b, v0, cluster, holds, asks, run } = stage({ a: 0, b: 0 }, { voters: 1 });
+  const held = holds(a);
+  const mend = cluster.isolate(a);
+  v0.stop();
+  v0.start();
+  const waiter = asks(b);
+  run(500);
+  expect(v0.voter.machine.standing.state).toBe("recovering");
+  mend();
+  holds(b, "y", {}, 100);
+  expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+});
+
+test("a voter crashes, restarts and stops cleanly before a cut-off holder's hello arrives", () => {
+  const { a, b, v0, cluster, holds, run, restart } = stage({ a: 0, b: 0 }, { voters: 1 });
+  const held = holds(a);
+  cluster.isolate(a);
+  restart(v0);
+  run(100);
+  v0.stop();
+  expect(v0.disk.file.note).toBeUndefined();
+  v0.start();
+  holds(b, "x", {}, 1.1 * L);
+  expect(held.state).toBe("lapsed");
+});
+
+test("the note of a clean stop serves one start only", () => {
+  const { a, b, v0, cluster, holds, restart } = stage({ a: 0, b: 0 }, { voters: 1 });
+  const held = holds(a);
+  cluster.isolate(a);
+  restart(v0);
+  holds(b, "x", {}, 1.1 * L);
+  expect(held.state).toBe("lapsed");
+});
+
+describe("a voter restarts with a shorter lease", () => {
+  test("after a crash, it waits out the longer one", () => {
+    const { a, b, v0, cluster, holds, restart } = stage({ a: 0, b: 0 }, { voters: 1 });
+    const held = holds(a);
+    cluster.isolate(a);
+    v0.leaseMs = L / 10;
+    restart(v0);
+    holds(b, "x", {}, 1.1 * L);
+    expect(held.state).toBe("lapsed");
+  });
+
+  test("after a clean stop too, since its welcome may never reach the holder", () => {
+    const { a, b, v0, cluster, holds, untilSent } = stage({ a: 0, b: 0 }, { voters: 1 });
+    const held = holds(a);
+    v0.stop();
+    v0.leaseMs = L / 10;
+    v0.start();
+    untilSent({ type: "welcome", to: a });
+    cluster.isolate(a);
+    holds(b, "x", {}, 1.1 * L);
+    expect(held.state).toBe("lapsed");
+  });
+
+  test("a holder that has been welcomed counts only on the shorter one", () => {
+    const { a, v0, holds, restart, untilSent, run } = stage({ a: 0 }, { voters: 1 });
+    const held = holds(a);
+    v0.leaseMs = L / 10;
+    restart(v0);
+    untilSent({ type: "welcome" });
+    run(2);
+    expect(a.client.machine.validUntil(held.ask.caller) - a.clock.now).toBeLessThan(L / 10);
+  });
+});
+
+test("a broken connection alone drops nothing", () => {
+  const { a, b, v0, cluster, network, holds, asks, run } = stage({ a: 0, b: 0 }, { voters: 1 });
+  const held = holds(a);
+  const waiter = asks(b);
+  network.reset(a, v0);
+  const mend = cluster.isolate(a);
+  run(L / 2);
+  mend();
+  run(2 * L);
+  expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+});
+
+test("a pong on a new connection that arrives just after the hold lapsed does not revive it", () => {
+  const { a, v0, network, holds, untilSent, run } = stage({ a: 0 }, { voters: 1 });
+  const held = holds(a);
+  const lapsesAt = a.client.machine.validUntil(held.ask.caller);
+  const mend = network.cut(a, v0);
+  network.reset(a, v0);
+  run(0.6 * L);
+  mend();
+  untilSent({ type: "welcome" });
+  const resume = a.pause();
+  run(lapsesAt - a.clock.now + 1);
+  resume();
+  expect(held.state).toBe("lapsed");
+});
+
+test("a stale address leads a hello to the wrong voter, which hangs up and changes nothing", () => {
+  const { a, v0, v2, network, holds, run, sent } = stage({ a: 0 });
+  const held = holds(a);
+  network.detours.set("v0", "v2");
+  network.reset(a, v0);
+  run(2 * L);
+  expect(sent({ type: "rejected", from: v2 })[0].detail).toContain("leads to the voter v2");
+  expect(sent({ type: "welcome" })).toEqual([]);
+  expect(a.client.machine.voterStates().map(({ state }) => state)).toEqual(["config", "voting", "voting"]);
+  expect(held.state).toBe("inside");
+});
+
+describe("a scripted requester", () => {
+  const terms = { ticket: 1, name: "x", mode: "exclusive", stamp: 1, limit: 1, seat: -1 };
+
+  function greet({ a, cluster, network, run }, connection, holds) {
+    const heard = [];
+    const end = network.dial(a, a.client.loop, "v0", {
+      opened() {},
+      closed() {},
+      message: (message) => heard.push(message),
+    });
+    run(5);
+    const { fingerprint } = cluster.list;
+    end.send({ type: "holds", holds });
+    end.send({
+      type: "hello",
+      requester: "r",
+      label: "",
+      connection,
+      voter: 0,
+      fingerprint,
+      sentAt: 0,
+      clock: 0,
+    });
+    run(5);
+    return { end, heard, types: () => heard.map(({ type }) => type) };
+  }
+
+  test("lists a hold for which the voter never voted, and is told that it is gone", () => {
+    const scene = stage({ a: 0 });
+    expect(greet(scene, 1, [{ ...terms, high: 9 }]).types()).toEqual(["dropped", "welcome"]);
+    expect(scene.v0.voter.machine.counts().tickets).toBe(0);
+  });
+
+  test("cannot take its votes away with a late hello on an older connection", () => {
+    const scene = stage({ a: 0 });
+    greet(scene, 2, []).end.send({ type: "request", ...terms, priority: 2, isTry: false });
+    expect(greet(scene, 1, []).types()).toEqual(["rejected"]);
+    expect(scene.v0.voter.machine.counts().tickets).toBe(1);
+  });
+
+  test("gets no reinforcing vote from a recovering voter, whose old vote a waiter still counts", () => {
+    const scene = stage({ a: 1, b: 0 });
+    const { a, b, v0, network, holds, asks, run, restart } = scene;
+    holds(a);
+    asks(b);
+    run(10);
+    network.cut(v0, b);
+    restart(v0);
+    const { end, types } = greet(scene, 1, []);
+    end.send({ type: "request", ...terms, priority: REINFORCING, isTry: false });
+    run(0.9 * L);
+    expect(types()).toEqual(["welcome"]);
+    run(0.1 * L);
+    expect(types()).toContain("grant");
+  });
+
+  test("is renewed only through its current connection", () => {
+    const scene = stage({ a: 0 });
+    const { a, network, run } = scene;
+    greet(scene, 2, []);
+    const renewed = [];
+    const end = network.dial(a, a.client.loop, "v0", {
+      opened() {},
+      closed() {},
+      message: ({ connection }) => renewed.push(connection),
+    });
+    run(5);
+    for (const connection of [1, 2, 3]) end.send({ type: "renew", requester: "r", connection, sentAt: 0 });
+    run(5);
+    expect(renewed).toEqual([2]);
+  });
+});
+
+describe("the voter list", () => {
+  test("grows from three to five, one machine at a time: the new quorum waits until the old has gone", () => {
+    const { a, v0, v1, v2, cluster, holds, asks, enters, run } = stage({ a: 0 });
+    const held = holds(a);
+    const five = voterList(5);
+    const withFive = (computer) => {
+      computer.stop();
+      computer.list = five;
+      computer.start();
+      return computer;
+    };
+    const v3 = withFive(cluster.add("v3", { votes: true }));
+    withFive(cluster.add("v4", { votes: true }));
+    withFive(v2);
+    const waiter = asks(withFive(cluster.add("b", { home: 2 })));
+    run(4 * L);
+    expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+    expect(v3.voter.machine.standing).toMatchObject({
+      state: "other-list",
+      detail: expect.stringMatching(/^v[01] /),
+    });
+    withFive(v0);
+    withFive(v1);
+    enters(waiter, 1.2 * L);
+    expect(held.state).toBe("lapsed");
+  });
+
+  test("shrinks from three to one: the voter also asks those of the list in its file", () => {
+    const { a, v0, cluster, holds, asks, run } = stage({ a: 1 });
+    const held = holds(a);
+    v0.stop();
+    const b = cluster.add("b", { home: 0 });
+    for (const computer of [v0, b]) {
+      computer.list = voterList(1);
+      computer.start();
+    }
+    const waiter = asks(b);
+    run(4 * L);
+    expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+  });
+
+  test("a voter whose address leads elsewhere does not vote, and says why", () => {
+    const { v0, network, run, restart } = stage({});
+    network.detours.set("v0", "v1");
+    restart(v0);
+    run(2 * L);
+    expect(v0.voter.machine.standing.state).toBe("unreachable-self");
+  });
+
+  test("a requester with another list is refused", () => {
+    const { cluster, run } = stage({});
+    const b = cluster.add("b", { home: 0 });
+    b.list = voterList(2);
+    b.start();
+    run(50);
+    expect(b.client.machine.voterStates().map(({ state }) => state)).toEqual(["config", "config"]);
+  });
+});
