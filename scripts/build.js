@@ -1,6 +1,7 @@
 import { execSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
+import { bundlePromClient } from "./bundle-prom-client.js";
 
 /** A thread's or a process's program ships as a string: an application's bundler would leave a file behind. */
 function embed(entryPoint, constant, file) {
@@ -19,3 +20,4 @@ rmSync("dist", { recursive: true, force: true });
 embed("src/net/renewal-worker.ts", "RENEWAL_SOURCE", "src/net/renewal-source.generated.ts");
 embed("src/net/local/voter-process.ts", "VOTER_SOURCE", "src/net/local/voter-source.generated.ts");
 execSync("npx tsc", { stdio: "inherit" });
+await bundlePromClient();

@@ -1,8 +1,17 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import {
+  addDemoCommand,
+  addKeygenCommand,
+  addLocksCommand,
+  addObserveCommand,
+  addServeCommand,
+  addStatusCommand,
+} from "./commands.js";
+import { EXIT } from "./exit.js";
+import { addRunCommand } from "./run/command.js";
 
-const EXIT_USAGE = 64;
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
 // Commands made with `program.command()` inherit these settings.
@@ -11,9 +20,16 @@ const program = new Command("quorlock")
   .version(version)
   .enablePositionalOptions()
   .showHelpAfterError("Add --help for the flags and an example.")
-  .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : EXIT_USAGE))
+  .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : EXIT.usage))
   .addHelpText("after", "\nExample:\n  quorlock run --local backup -- ./backup.sh");
 
+addRunCommand(program);
+addServeCommand(program);
+addStatusCommand(program);
+addLocksCommand(program);
+addObserveCommand(program);
+addKeygenCommand(program);
+addDemoCommand(program);
 const lab = program.command("lab").description("run, measure, check and draw the algorithms");
 
 // The lab is large, and `run` must start fast.
@@ -22,4 +38,8 @@ if (process.argv.slice(2, 4).includes("lab")) {
   addLabCommands(lab);
 }
 
-await program.parseAsync();
+try {
+  await program.parseAsync();
+} catch (error) {
+  (await import("./output.js")).exitWith(error);
+}

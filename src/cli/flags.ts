@@ -1,0 +1,80 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import ms from "ms";
+import { EXIT } from "./exit.js";
+
+/** The longest delay that a timer can hold. */
+const MAX_DURATION_MS = 24 * 86_400_000;
+
+export function duration(leastMs = 0, mostMs = MAX_DURATION_MS): (typed: string) => number {
+  return (typed) => {
+    const text = typed.trim();
+    const value = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) * 1000 : text && ms(text as ms.StringValue);
+    if (typeof value !== "number") {
+      throw new InvalidArgumentError("A duration reads 500ms, 5s or 2m; a bare number is seconds.");
+    }
+    if (value >= leastMs && value <= mostMs) return value;
+    throw new InvalidArgumentError(`It must be from ${ms(leastMs)} to ${ms(mostMs)}.`);
+  };
+}
+
+export function whole(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\s*\d+\s*$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** A flag that the environment can set too: `--state-dir` is `QUORLOCK_STATE_DIR`. An empty variable is unset. */
+export function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  const variable = `QUORLOCK_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  return process.env[variable] === "" ? option : option.env(variable);
+}
+
+export interface ClusterFlags {
+  voters?: string;
+  local?: boolean;
+  namespace?: string;
+  quorums?: "cyclic" | "majority";
+  secretFile?: string;
+  tlsCa?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  tlsServername?: string;
+  insecure?: boolean;
+}
+
+export function addClusterFlags(command: Command): Command {
+  return command
+    .optionsGroup("Reaching the cluster (a secret can also be given in QUORLOCK_SECRET):")
+    .addOption(setting("--voters <list>", "every voter's host:port, with commas between"))
+    .addOption(setting("--quorums <kind>", "the same in every process").choices(["cyclic", "majority"]))
+    .addOption(setting("--secret-file <path>", "a file that holds the shared secret"))
+    .addOption(setting("--tls-ca <path>", "for mutual TLS: the authority's certificate"))
+    .addOption(setting("--tls-cert <path>", "this process's certificate"))
+    .addOption(setting("--tls-key <path>", "this process's private key"))
+    .addOption(setting("--tls-servername <name>", "the name in the voters' certificates"))
+    .option("--insecure", "no encryption and no authentication")
+    .addOption(new Option("--secret <text>").hideHelp())
+    .on("option:secret", () =>
+      command.error(
+        "error: --secret does not exist, as other users can read arguments. Use QUORLOCK_SECRET or --secret-file.",
+        { exitCode: EXIT.usage },
+      ),
+    );
+}
+
+export function addClientFlags(command: Command): Command {
+  return addClusterFlags(command)
+    .option("--local", "no cluster: lock among this user's processes on this machine")
+    .option("--namespace <name>", "with --local: a separate set of locks");
+}
+
+export function quorumWaitFlag(usual: string): Option {
+  return setting("--quorum-wait <duration>", "how long to wait for a quorum before exit code 69")
+    .argParser(duration())
+    .default(duration()(usual), usual);
+}
+
+export const examples = (...lines: string[]): string =>
+  `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`;

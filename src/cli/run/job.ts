@@ -1,0 +1,180 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import ms from "ms";
+import { type Lock, quote } from "../../index.js";
+import { EXIT, exitCodeOfSignal, Failure } from "../exit.js";
+import { note } from "../output.js";
+import { Family, type FamilyTraits } from "./family.js";
+import { listProcesses, monotonicMs, type ProcessInfo } from "./processes.js";
+import { GroupWitness, onSuspend } from "./terminal.js";
+import type { Watchdog } from "./watchdog.js";
+
+export const STOP_SIGNALS: NodeJS.Signals[] = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"];
+
+/** The time from SIGTERM to SIGKILL, as a share of a fresh hold: about a tenth of the lease. */
+const GRACE_SHARE = 1 / 8;
+const MAX_GRACE_MS = 5000;
+const MAX_RENEW_EVERY_MS = 100;
+/** What a signalled command leaves behind gets SIGTERM, and then SIGKILL, this long after the command's exit. */
+const LEFTOVER_TERM_MS = 1000;
+const LEFTOVER_KILL_MS = 10_000;
+
+const LOSSES = {
+  stolen: "was stolen",
+  expired: "was lost: it could not be renewed, because of a pause or the network",
+  died: "was given up: its watchdog process died",
+};
+
+export interface JobSettings {
+  readonly onTerminal: boolean;
+  readonly waitsForLeftovers: boolean;
+  readonly isWatched: boolean;
+}
+
+/** A command that runs no longer than its lock is held. */
+export class Job {
+  /** The latest signal that asked it to stop. */
+  stopSignal: NodeJS.Signals | undefined;
+  private traits: FamilyTraits;
+  private family: Family;
+  private child: ChildProcess | undefined;
+  private readonly witness: GroupWitness | undefined;
+  private loss: keyof typeof LOSSES | undefined;
+  private survivors: ProcessInfo[] = [];
+  private killAt = 0;
+  private graceMs = 0;
+  private renewal: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly lock: Lock,
+    private readonly watchdog: Watchdog,
+    private readonly settings: JobSettings,
+  ) {
+    const sharesGroup = settings.onTerminal;
+    const session = sharesGroup ? listProcesses().find(({ pid }) => pid === process.pid)?.session : undefined;
+    this.traits = { mark: randomUUID(), sharesGroup, session };
+    this.family = new Family(this.traits);
+    this.witness = sharesGroup ? new GroupWitness() : undefined;
+  }
+
+  /** Resolves with the exit code once nothing of the command is left to need the lock. */
+  async run(argv: string[]): Promise<number> {
+    const { lock, watchdog } = this;
+    const onAbort = (): void => this.lose(lock.signal.reason.name === "AbortError" ? "stolen" : "expired");
+    // Goes before the library's own listener, which releases the lock.
+    const onCrash = (): void => void this.family.kill();
+    const stopWarning = this.settings.onTerminal ? onSuspend(() => this.warnOfSuspension()) : undefined;
+    lock.signal.addEventListener("abort", onAbort);
+    process.prependListener("exit", onCrash);
+    watchdog.onAlarm = (cause) => this.lose(cause);
+    try {
+      if (lock.signal.aborted) onAbort();
+      if (!watchdog.isAlive) this.lose("died");
+      this.renew();
+      const exitCode = this.loss ? EXIT.lost : await this.start(argv);
+      if (this.settings.waitsForLeftovers || this.stopSignal) await this.outlastLeftovers();
+      if (lock.held && !this.loss) return exitCode;
+      throw new Failure(EXIT.lost, this.describeLoss());
+    } catch (error) {
+      if (this.child?.pid && !this.loss) onCrash();
+      throw error;
+    } finally {
+      clearTimeout(this.renewal);
+      stopWarning?.();
+      lock.signal.removeEventListener("abort", onAbort);
+      process.off("exit", onCrash);
+      watchdog.dismiss();
+    }
+  }
+
+  async pass(signal: NodeJS.Signals): Promise<void> {
+    const isStop = STOP_SIGNALS.includes(signal);
+    if (isStop) this.stopSignal = signal;
+    if (await this.witness?.sawSignal()) return;
+    if (isStop) this.family.signalGroup(signal);
+    else this.child?.kill(signal);
+  }
+
+  private start([file = "", ...args]: string[]): Promise<number> {
+    const env = {
+      ...process.env,
+      QUORLOCK_NAME: this.lock.name,
+      QUORLOCK_TOKEN: `${this.lock.token}`,
+      // The marks of enclosing runs stay.
+      QUORLOCK_RUN: `${process.env.QUORLOCK_RUN ?? ""} ${this.traits.mark}`.trim(),
+    };
+    return new Promise<number>((resolve, reject) => {
+      // Node can give a child its own group only with its own session, which would cut it off from the terminal.
+      const child = spawn(file, args, { stdio: "inherit", detached: !this.traits.sharesGroup, env });
+      child.on("error", (error) => child.pid === undefined && reject(error));
+      child.on("exit", (code, signal) => resolve(signal ? exitCodeOfSignal(signal) : (code as number)));
+      this.child = child;
+      this.traits = { ...this.traits, pid: child.pid };
+      this.family = new Family(this.traits);
+      this.renew();
+    }).catch(({ code }: NodeJS.ErrnoException) => {
+      if (code === "ENOENT") throw new Failure(EXIT.notFound, `Cannot run ${quote(file)}: not found.`);
+      const why = code === "EACCES" ? "it is not an executable file" : code;
+      throw new Failure(EXIT.notExecutable, `Cannot run ${quote(file)}: ${why}.`);
+    });
+  }
+
+  /** Tells the watchdog how long the hold is now sure to last. */
+  private renew(): void {
+    clearTimeout(this.renewal);
+    // Read first, so that a pause between the two lines makes the deadline early and not late.
+    const now = monotonicMs();
+    const { remainingMs } = this.lock;
+    if (this.loss) return;
+    this.killAt = now + remainingMs;
+    this.graceMs = Math.min(Math.max(this.graceMs, remainingMs * GRACE_SHARE), MAX_GRACE_MS);
+    this.watchdog.order({
+      family: this.traits,
+      terminateAt: this.killAt - this.graceMs,
+      killAt: this.killAt,
+    });
+    this.renewal = setTimeout(() => this.renew(), Math.min(this.graceMs / 2, MAX_RENEW_EVERY_MS));
+  }
+
+  /** Returns only when the command has ended: the release of a lost lock leaves right afterwards. */
+  private lose(cause: keyof typeof LOSSES): void {
+    if (this.loss) return;
+    this.loss = cause;
+    if (!this.child) return;
+    const killAt = Math.min(this.killAt, monotonicMs() + this.graceMs);
+    // On expiry the watchdog sends the SIGTERM.
+    this.survivors = cause === "expired" ? this.family.killAt(killAt) : this.family.end(killAt);
+  }
+
+  private async outlastLeftovers(): Promise<void> {
+    let signalledAt: number | undefined;
+    let hasTerminated = false;
+    for (let round = 0; !this.loss; round++) {
+      const [leftover] = this.family.members();
+      if (!leftover) return;
+      if (round === 6 && this.settings.isWatched && !this.stopSignal) {
+        note(`keeping the lock for pid ${leftover.pid}, which the command left running (-o would not)`);
+      }
+      if (this.stopSignal) signalledAt ??= monotonicMs();
+      const waitedMs = monotonicMs() - (signalledAt ?? Infinity);
+      if (waitedMs > LEFTOVER_KILL_MS) this.family.kill();
+      if (waitedMs > LEFTOVER_TERM_MS && !hasTerminated && this.stopSignal !== "SIGTERM") {
+        hasTerminated = true;
+        this.family.terminate();
+      }
+      await sleep(Math.min(2 ** (round + 2), 200));
+    }
+  }
+
+  private warnOfSuspension(): void {
+    const leftMs = Math.max(Math.floor(this.killAt - this.graceMs - monotonicMs()), 0);
+    note(`a suspended run cannot renew its lock: resume within ${ms(leftMs)}, or the command is ended`);
+  }
+
+  private describeLoss(): string {
+    const pids = this.survivors.map(({ pid }) => pid).join(", ");
+    const fate = !this.child ? "was not started" : pids ? `COULD NOT BE ENDED (pid ${pids})` : "has ended";
+    return `The lock ${quote(this.lock.name)} ${LOSSES[this.loss ?? "expired"]}. The command ${fate}.`;
+  }
+}

@@ -1,0 +1,2 @@
+// The build replaces this module with a bundle of just these classes: see scripts/bundle-prom-client.js.
+export { Counter, Gauge, Registry } from "prom-client";
