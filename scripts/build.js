@@ -21,3 +21,4 @@ embed("src/net/renewal-worker.ts", "RENEWAL_SOURCE", "src/net/renewal-source.gen
 embed("src/net/local/voter-process.ts", "VOTER_SOURCE", "src/net/local/voter-source.generated.ts");
 execSync("npx tsc", { stdio: "inherit" });
 await bundlePromClient();
+execSync("npx tsc -p playground && npx vite build playground", { stdio: "inherit" });

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { addCheckCommand } from "./check.js";
 import { addCompareCommand } from "./compare.js";
 import { addListCommand } from "./list.js";
+import { addPlayCommand } from "./play.js";
 import { addQuorumsCommand } from "./quorums.js";
 import { addReplayCommand } from "./replay.js";
 import { addSimulateCommand } from "./simulate.js";
@@ -13,5 +14,6 @@ export function addLabCommands(lab: Command): void {
   addCheckCommand(lab);
   addReplayCommand(lab);
   addQuorumsCommand(lab);
+  addPlayCommand(lab);
   lab.addHelpText("after", "\nExample:\n  quorlock lab check maekawa-basic --nodes 3");
 }

@@ -1,0 +1,59 @@
+import { type Choice, parseChoices, type Run, type ScenarioOptions } from "../../src/lab.js";
+import { earliest } from "../model/autopilot.js";
+import { Session } from "../model/session.js";
+
+export type Task =
+  | { kind: "choice"; question: string; answers: string[]; right: number; why: string }
+  /** Fill in the Lamport stamps of every step from this one on. */
+  | { kind: "stamps"; from: number }
+  /** Find a base whose rotations all meet. */
+  | { kind: "base"; nodes: number; size: number; hint: string };
+
+export interface Page {
+  /** Starts a new run. Otherwise the page goes on from the one before. */
+  scenario?: ScenarioOptions;
+  /** The steps that the page plays: choices, or a function that makes them. */
+  script?: string | ((session: Session) => void);
+  text: string;
+  task?: Task;
+}
+
+export interface Lesson {
+  id: string;
+  title: string;
+  summary: string;
+  pages: [Page & { scenario: ScenarioOptions }, ...Page[]];
+}
+
+const MAX_SCRIPT_STEPS = 2000;
+
+export function perform(session: Session, choices: string): void {
+  for (const choice of parseChoices(choices)) session.apply(choice);
+}
+
+/** Lets the run take its course, with only the allowed choices, until `done` or until nothing is left. */
+export function runUntil(
+  session: Session,
+  done: (run: Run) => boolean = () => false,
+  allowed: (choice: Choice) => boolean = () => true,
+): void {
+  for (let count = 0; count < MAX_SCRIPT_STEPS && !done(session.now); count++) {
+    const choice = earliest(session, session.now.natural().filter(allowed));
+    if (!choice) return;
+    session.apply(choice);
+  }
+}
+
+/** The run up to the end of a page, positioned where that page's own steps begin. */
+export function sessionAt({ pages }: Lesson, index: number): Session {
+  let session = new Session(pages[0].scenario);
+  let start = 0;
+  for (const { scenario, script = "" } of pages.slice(0, index + 1)) {
+    if (scenario) session = new Session(scenario);
+    start = session.length;
+    if (typeof script === "string") perform(session, script);
+    else script(session);
+  }
+  session.seek(start);
+  return session;
+}

@@ -1,0 +1,131 @@
+import { useState } from "preact/hooks";
+import { everybody } from "../../src/lab/input.js";
+import { analyzeQuorums, label, type Step } from "../../src/lab.js";
+import { disjointPair } from "../../src/quorum/conditions.js";
+import { rotate } from "../../src/quorum/cover.js";
+import { toggled } from "../parts/controls.js";
+import { Conditions, Matrix, RingFigure, setText } from "../quorums/figures.js";
+import type { Task } from "./lesson.js";
+
+interface Props<Kind> {
+  task: Task & { kind: Kind };
+  onSolved(): void;
+}
+
+export const letterOf = (index: number) => String.fromCharCode(97 + index);
+
+export function ChoiceTask({ task: { question, answers, right, why }, onSolved }: Props<"choice">) {
+  const [picked, setPicked] = useState<number>();
+  const pick = (index: number) => {
+    setPicked(index);
+    if (index === right) onSolved();
+  };
+  return (
+    <div class="task">
+      <fieldset class="chips">
+        <legend>{question}</legend>
+        {answers.map((answer, index) => (
+          <button type="button" key={answer} aria-pressed={picked === index} onClick={() => pick(index)}>
+            {answer}
+          </button>
+        ))}
+      </fieldset>
+      <p role="status">
+        {picked === right ? (
+          <>
+            <b class="right">✓ Right.</b> {why}
+          </>
+        ) : (
+          picked !== undefined && <b class="wrong">✗ Not quite. Try another.</b>
+        )}
+      </p>
+    </div>
+  );
+}
+
+export function StampsTask({ steps, onSolved }: { steps: readonly Step[]; onSolved(): void }) {
+  const [typed, setTyped] = useState(() => steps.map(() => ""));
+  const isRight = (text: string, index: number) => Number(text) === steps[index]?.lamport;
+  const enter = (index: number, text: string) => {
+    const next = typed.with(index, text);
+    setTyped(next);
+    if (next.every(isRight)) onSolved();
+  };
+  const mistake = typed.findIndex((text, index) => text !== "" && !isRight(text, index));
+  const wrong = steps[mistake];
+  const hint = wrong?.received
+    ? `receives a message stamped ${wrong.received.lamport}. Take the larger of that and ${label(wrong.process)}'s last stamp, and add 1.`
+    : "receives nothing. Add 1 to its process's last stamp, or to 0.";
+  return (
+    <div class="task">
+      <fieldset class="chips stamps">
+        <legend>The stamps</legend>
+        {typed.map((text, index) => (
+          <label key={letterOf(index)}>
+            {letterOf(index)}
+            <input
+              inputMode="numeric"
+              maxLength={2}
+              aria-label={`Stamp of ${letterOf(index)}`}
+              aria-invalid={text !== "" && !isRight(text, index)}
+              value={text}
+              onInput={(event) => enter(index, event.currentTarget.value)}
+            />
+            <b class={isRight(text, index) ? "right" : "wrong"}>
+              {text && (isRight(text, index) ? "✓" : "✗")}
+            </b>
+          </label>
+        ))}
+      </fieldset>
+      <p role="status">
+        {typed.every(isRight) && <b class="right">✓ Right, all of them.</b>}
+        {wrong && `Event ${letterOf(mistake)} ${hint}`}
+      </p>
+    </div>
+  );
+}
+
+export function BaseTask({ task: { nodes, size, hint }, onSolved }: Props<"base">) {
+  const [base, setBase] = useState([0]);
+  const tableOf = (members: number[]) => everybody(nodes).map((owner) => rotate(members, owner, nodes));
+  const table = tableOf(base);
+  const apart = disjointPair(table);
+  const pair = apart ?? ([0, 1] as const);
+  const pick = (id: number) => {
+    const next = toggled(base, id);
+    if (id === 0 || next.length > size) return;
+    setBase(next);
+    if (!disjointPair(tableOf(next))) onSolved();
+  };
+  return (
+    <div class="explorer">
+      <section class="card">
+        <h2>
+          P1's quorum <small>pick {size - 1} more; pick one again to drop it</small>
+        </h2>
+        <RingFigure table={table} pair={[0, base.length < size ? -1 : pair[1]]} onPick={pick} />
+      </section>
+      <section class="card">
+        <h2>All {nodes} quorums</h2>
+        <Matrix table={table} pair={pair} />
+      </section>
+      <section class="card facts">
+        <h2>Maekawa's conditions</h2>
+        <Conditions analysis={analyzeQuorums(table)} />
+        <p role="status">
+          {apart ? (
+            `${setText(table, apart[0])} and ${setText(table, apart[1])} do not meet.`
+          ) : (
+            <>
+              <b class="right">✓ Right.</b> Every two of the turns of {setText(table, 0)} meet.
+            </>
+          )}
+        </p>
+        <details>
+          <summary>A hint</summary>
+          {hint}
+        </details>
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,104 @@
+import { wholeIn } from "../../src/lab/input.js";
+import {
+  type Choice,
+  LabError,
+  MAX_CHECKED_NODES,
+  openTrace,
+  Run,
+  type Scenario,
+  type ScenarioOptions,
+  type Step,
+  type Trace,
+  traceOf,
+  type Violation,
+} from "../../src/lab.js";
+import { Pacer } from "./pacer.js";
+
+export const MAX_PROCESSES = MAX_CHECKED_NODES;
+export const MAX_STEPS = 50_000;
+
+/** A recorded run and a position in it. Acting at an earlier position records over what followed. */
+export class Session {
+  /** Every recorded step. */
+  tape: Run;
+  /** The run as it stands at the position. */
+  now: Run;
+  /** Whether every time is the pacer's, and so follows from the choices. */
+  paced = true;
+  private repeatsAfter: number | undefined;
+  private pacer: Pacer;
+
+  constructor(options: ScenarioOptions) {
+    wholeIn("The number of processes", options.nodes, 1, MAX_PROCESSES);
+    this.tape = this.now = new Run(options);
+    this.pacer = new Pacer(this.tape.opening);
+  }
+
+  /** Positioned at the end. With `paced`, a trace without times gets the pacer's. */
+  static open(trace: Trace, paced = false): Session {
+    wholeIn("The number of processes", trace.nodes, 1, MAX_PROCESSES);
+    const { scenario, choices } = openTrace(trace);
+    if (choices.length > MAX_STEPS) {
+      throw new LabError(
+        `It has ${choices.length} steps, and the playground shows up to ${MAX_STEPS}. Use quorlock lab replay.`,
+      );
+    }
+    // Time decides when a lease ends, so adding a clock could change what such a trace shows.
+    const untimedMs = paced || scenario.algorithm.recoveryMs === undefined ? undefined : 0;
+    const session = new Session(scenario);
+    for (const [index, choice] of choices.entries())
+      session.apply(choice, trace.timesMs?.[index] ?? untimedMs);
+    session.repeatsAfter = trace.repeatsAfter;
+    return session;
+  }
+
+  get scenario(): Scenario {
+    return this.tape.scenario;
+  }
+
+  get position(): number {
+    return this.now.steps.length;
+  }
+
+  get length(): number {
+    return this.tape.steps.length;
+  }
+
+  trace(): Trace {
+    return { ...traceOf(this.tape), repeatsAfter: this.repeatsAfter };
+  }
+
+  violation(): Violation | undefined {
+    if (this.repeatsAfter === undefined || this.position < this.length) return this.now.violation();
+    const text = `Starvation: steps ${this.repeatsAfter + 1} to ${this.length} can repeat for ever.`;
+    return { kind: "starvation", processes: [], text };
+  }
+
+  seek(position: number): void {
+    const target = Math.max(0, Math.min(position, this.length));
+    if (target === this.length) this.now = this.tape;
+    else if (target < this.position) this.now = this.tape.rewound(target);
+    for (const { choice, atMs } of this.tape.steps.slice(this.position, target)) {
+      this.now.apply(choice as Choice, atMs);
+    }
+  }
+
+  /** When a choice would happen at the end of the tape. */
+  dueMs(choice: Choice): number {
+    return this.pacer.dueMs(choice);
+  }
+
+  apply(choice: Choice, atMs?: number): Step {
+    if (this.position >= MAX_STEPS) throw new LabError(`A run ends at ${MAX_STEPS} steps. Start a new one.`);
+    if (this.now !== this.tape) {
+      this.tape = this.now;
+      this.pacer = new Pacer([...this.now.opening, ...this.now.steps]);
+    }
+    const pacedMs = Math.max(this.now.nowMs, this.dueMs(choice));
+    if (atMs !== undefined && Math.max(this.now.nowMs, atMs) !== pacedMs) this.paced = false;
+    const step = this.now.apply(choice, atMs ?? pacedMs);
+    this.pacer.observe(step);
+    this.repeatsAfter = undefined;
+    return step;
+  }
+}

@@ -1,0 +1,110 @@
+import { useEffect, useState } from "preact/hooks";
+import { everybody } from "../../src/lab/input.js";
+import { type CheckResult, labels, type Scenario } from "../../src/lab.js";
+import { type Job, type Reply, useJob } from "../model/jobs.js";
+import { Session } from "../model/session.js";
+import { Check, figure, numbers, ProcessSet, Select } from "../parts/controls.js";
+
+const MAX_MEMORY_MB = 256;
+
+interface Props {
+  scenario: Scenario;
+  onFound(session: Session): void;
+  onClose(): void;
+}
+
+/** Searches at once, with bounds that usually finish, and again with the user's. */
+export function BugFinder({ scenario, onFound, onClose }: Props) {
+  const { algorithm, nodes } = scenario;
+  const [bounds, setBounds] = useState({
+    requesters: everybody(Math.min(nodes, algorithm.usesQuorums && algorithm.flaw ? 4 : 3)),
+    entries: 1,
+    tokenLosses: 0,
+    earlyTimeouts: false,
+  });
+  const change = (some: Partial<typeof bounds>) => setBounds({ ...bounds, ...some });
+  const newJob = (): Job & { kind: "check" } => ({
+    kind: "check",
+    options: {
+      ...scenario,
+      ...bounds,
+      algorithm: algorithm.name,
+      timers: bounds.earlyTimeouts ? "anytime" : undefined,
+      maxBytes: MAX_MEMORY_MB * 1e6,
+    },
+  });
+  const [job, setJob] = useState<ReturnType<typeof newJob> | undefined>(newJob);
+  const reply = useJob<"check">(job);
+  const { result } = reply;
+  const searching = job !== undefined && !result && !reply.error;
+  useEffect(() => {
+    if (result?.verdict === "violation") onFound(Session.open(result.trace));
+  }, [result]);
+
+  return (
+    <section class="card finder" aria-label="Find a bug">
+      <div class="toolbar">
+        <ProcessSet
+          name={algorithm.kind === "mutex" ? "Who may request" : "Who may start"}
+          count={nodes}
+          chosen={bounds.requesters}
+          onChange={(requesters) => change({ requesters })}
+        />
+        <Select
+          name="Times each"
+          value={bounds.entries}
+          options={numbers(1, 3)}
+          onChange={(entries) => change({ entries })}
+        />
+        {algorithm.tokens && (
+          <Select
+            name="Tokens lost"
+            value={bounds.tokenLosses}
+            options={numbers(0, 2)}
+            onChange={(tokenLosses) => change({ tokenLosses })}
+          />
+        )}
+        {algorithm.kind === "election" && (
+          <Check
+            name="Timers may fire early"
+            checked={bounds.earlyTimeouts}
+            onChange={(earlyTimeouts) => change({ earlyTimeouts })}
+          />
+        )}
+        <div class="buttons end">
+          <button type="button" onClick={() => setJob(searching ? undefined : newJob())}>
+            {searching ? "Cancel" : "Search again"}
+          </button>
+          <button type="button" onClick={onClose}>
+            Close
+          </button>
+        </div>
+      </div>
+      <p role="status" aria-busy={searching}>
+        {searching && <progress aria-label="Searching" />}
+        {job ? report(reply, job.options.requesters ?? []) : "Cancelled, so nothing is proved."}
+      </p>
+    </section>
+  );
+}
+
+function report({ progress, result, error }: Reply<CheckResult>, requesters: readonly number[]): string {
+  if (error) return error;
+  if (!result) {
+    if (progress?.phase === "cycles") return `Looking for starvation in ${figure(progress.states)} states…`;
+    return `Trying every order of events: ${figure(progress?.states ?? 0)} states, ${progress?.depth ?? 0} steps deep…`;
+  }
+  const states = `${figure(result.states)} states`;
+  if (result.verdict === "violation") {
+    const what =
+      result.violation.kind === "unreachable"
+        ? result.violation.text
+        : "A shortest run that shows it is loaded below.";
+    return `Found a bug after ${states}. ${what}`;
+  }
+  if (result.verdict === "unfinished") {
+    return `Stopped at ${MAX_MEMORY_MB} MB, after ${states}, so nothing is proved. Try fewer processes or requesters.`;
+  }
+  const who = labels(requesters.toSorted((a, b) => a - b));
+  return `No bug in any of the ${states} that ${who} can bring about. Checked: ${result.checked.join("; ")}.`;
+}
