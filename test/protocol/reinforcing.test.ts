@@ -95,3 +95,34 @@ test("a waiter whose voter dies before raising its range enters with the other v
   v0.pause();
   enters(waiter, 500);
 });
+
+describe("answers that keep coming, but too late to make a vote fresh", () => {
+  test("a voter that slow is passed over, and used again once it is quick", () => {
+    const { a, v0, network, holds, run } = stage({ a: 0 });
+    network.route(v0, a).lagMs = 0.31 * L;
+    run(2 * L);
+    holds(a);
+    expect(a.client.machine.voterStates()[0].state).toBe("silent");
+    network.route(v0, a).lagMs = 0;
+    run(L);
+    expect(a.client.machine.voterStates()[0].state).toBe("voting");
+  });
+
+  test("a requester that slow does not sit on votes that it can never use", () => {
+    const { a, b, v0, v1, v2, network, holds, asks, run } = stage({ a: 0, b: 1 });
+    for (const voter of [v0, v1, v2]) network.route(voter, a).lagMs = 0.31 * L;
+    run(2 * L);
+    asks(a);
+    run(10);
+    holds(b);
+  });
+
+  test("one stall of the requester's own blames no voter", () => {
+    const { a, untilSent, run } = stage({ a: 0 }, { delayMs: 10 });
+    untilSent({ type: "ping" });
+    const unblock = a.block();
+    run(L / 2);
+    unblock();
+    expect(a.client.machine.hasQuorum).toBe(true);
+  });
+});

@@ -64,7 +64,7 @@ test("with a round trip above 65 ms, while another name moves one voter's floor,
   cluster.run(500);
   network.route(a, v1).lagMs = 250;
   enters(asks(a), 250 + 2 * 120 + 1);
-  expect(sent({ type: "raise", from: a })).toMatchObject([{ to: v0 }]);
+  expect(sent({ type: "raise", from: a }).map(({ to }) => to.name)).toEqual([v0.name]);
 });
 
 test("a requester whose clock is 30 s fast does not wait 30 s while three others take turns", () => {

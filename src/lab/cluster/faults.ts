@@ -92,6 +92,21 @@ export const FAULTS = {
 
 export type FaultKind = keyof typeof FAULTS;
 
+/** Leaves a computer dead, frozen, cut off, without a disk, or too slow to be of use, for good. */
+export function cripple(target: Computer, random: Random): void {
+  const { cluster } = target;
+  const how = random.pick(["dead", "frozen", "cut off", "without a disk", "slow", "slow"] as const);
+  target.note(`A computer stays ${how}.`);
+  if (how === "dead") target.crash({ isSilent: random.chance(0.5) });
+  else if (how === "frozen") target.pause();
+  else if (how === "cut off") cluster.isolate(target);
+  else if (how === "without a disk") target.disk.isFailing = true;
+  else {
+    const lagMs = random.between(0.1, 0.7) * cluster.leaseMs;
+    for (const other of cluster.computers) cluster.network.route(target, other).lagMs = lagMs;
+  }
+}
+
 /** Strikes `count` times before `untilMs`, by when every fault has also ended. */
 export function scheduleFaults(
   cluster: Cluster,

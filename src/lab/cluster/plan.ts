@@ -3,10 +3,10 @@ import { Random } from "../sim/random.js";
 import type { Expectations } from "./audit.js";
 import { Cluster, type ClusterOptions } from "./cluster.js";
 import type { Computer } from "./computer.js";
-import { FAULTS, type FaultKind, scheduleFaults } from "./faults.js";
+import { cripple, FAULTS, type FaultKind, scheduleFaults } from "./faults.js";
 
 /**
- * `calm` has no faults. In `one victim` they all strike one computer, which may stay dead, and nobody else may
+ * `calm` has no faults. In `one victim` they all strike one computer, which may never recover, and nobody else may
  * suffer. In `stalls` one process blocks its event loop, and even that one keeps its holds.
  */
 export type Weather = "calm" | "one victim" | "stalls" | "storm";
@@ -20,7 +20,8 @@ export interface Plan {
   readonly cluster: Cluster;
   readonly random: Random;
   readonly summary: string;
-  readonly weather: Weather;
+  /** A computer that never recovers. The others must finish without it. */
+  readonly casualty: Computer | undefined;
   /** When the applications stop making new calls. */
   readonly loadUntilMs: number;
   readonly expected: Expectations;
@@ -50,7 +51,7 @@ export function planSeed(seed: number, watching: Watching = {}): Plan {
   if (!isCold) cluster.skipFirstRecovery();
 
   const untilMs = leaseMs * (weather === "calm" ? 2 : isCold ? 4 : 3);
-  const { victim, kinds } = addFaults(cluster, random, weather, untilMs);
+  const { victim, casualty, kinds } = addFaults(cluster, random, weather, untilMs);
   const hasCalmTail = weather === "storm" && random.chance(0.1);
   const hasSteps = kinds.includes("wall clock step");
   const calmFrom = weather === "calm" ? 20 * delayMs + 1 : hasCalmTail ? untilMs + 2.5 * leaseMs : Infinity;
@@ -67,7 +68,7 @@ export function planSeed(seed: number, watching: Watching = {}): Plan {
     cluster,
     random,
     summary,
-    weather,
+    casualty,
     expected,
     loadUntilMs: hasCalmTail ? calmFrom + leaseMs : untilMs,
   };
@@ -90,7 +91,7 @@ function addFaults(
   random: Random,
   weather: Weather,
   untilMs: number,
-): { victim?: Computer; kinds: readonly FaultKind[] } {
+): { victim?: Computer; casualty?: Computer; kinds: readonly FaultKind[] } {
   if (weather === "calm") return { kinds: [] };
   const { computers, scheduler } = cluster;
   const pool = weather === "storm" ? EVERY_FAULT : SPARE_OTHERS;
@@ -107,9 +108,11 @@ function addFaults(
   const candidates = weather === "stalls" ? computers.filter(canStall) : computers;
   if (candidates.length === 0) return { kinds: [] };
   const victim = random.pick(candidates);
-  scheduleFaults(cluster, random, { kinds, count, untilMs }, [victim]);
-  if (weather === "one victim" && random.chance(0.5)) {
-    scheduler.at(untilMs + 1, () => victim.crash({ isSilent: random.chance(0.5) }));
+  if (weather === "stalls" || random.chance(0.4)) {
+    scheduleFaults(cluster, random, { kinds, count, untilMs }, [victim]);
+    return { victim, kinds };
   }
-  return { victim, kinds };
+  scheduleFaults(cluster, random, { kinds, count, untilMs: untilMs / 2 }, [victim]);
+  scheduler.at(random.between(0.55, 0.8) * untilMs, () => cripple(victim, random));
+  return { victim, casualty: victim, kinds };
 }

@@ -44,7 +44,8 @@ export async function runRecipes(seed: number, settle: Settle, watching: Watchin
   const board: Board = { plan, recipes, running: new Map(), lastTick: undefined, surprise: undefined };
   const pacer = new Pacer(cluster, settle);
   const programs: Program[] = [];
-  const living = (): Program[] => programs.filter(({ client }) => client.loop.isAlive);
+  const living = (): Program[] =>
+    programs.filter(({ client }) => client.loop.isAlive && client.computer !== plan.casualty);
   const waitFor = async (what: string, isDone: () => boolean): Promise<void> => {
     const lateAt = cluster.now + drainMs(plan);
     while (!isDone() && !board.surprise && cluster.now < lateAt) await pacer.run(cluster.leaseMs / 10);
@@ -61,6 +62,7 @@ export async function runRecipes(seed: number, settle: Settle, watching: Watchin
     for (const computer of cluster.computers) computer.start();
     await pacer.run(plan.loadUntilMs + 2);
     await waitFor("a call has not settled", () => living().every(({ workers }) => workers === 0));
+    plan.casualty?.crash();
     await waitFor("there is no one leader whom all see", () => hasOneLeader(cluster, living()));
     for (const program of living()) program.end();
     const isIdle = ({ tasks, client }: Program): boolean => tasks === 0 && client.calls.size === 0;

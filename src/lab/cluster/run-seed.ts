@@ -33,7 +33,7 @@ export function runSeed(seed: number, watching: Watching = {}): Cluster {
     cluster.run(plan.loadUntilMs);
     const unfinished = (): string | undefined => {
       for (const [client, { openQueries, observes, leader }] of applications) {
-        if (!client.loop.isAlive) continue;
+        if (!client.loop.isAlive || client.computer === plan.casualty) continue;
         for (const call of client.calls.values()) return `${call} is still ${call.state}`;
         if (openQueries.size > 0) return `a query of ${client.id} has no answer`;
         if (observes && leader !== undefined) return `${client.id} does not see that nobody leads`;
@@ -44,6 +44,7 @@ export function runSeed(seed: number, watching: Watching = {}): Cluster {
     while (unfinished() && cluster.now < lateAt) cluster.run(cluster.leaseMs / 20);
     const left = unfinished();
     if (left) cluster.referee.fail("progress", `long after the last fault, ${left}`);
+    plan.casualty?.crash();
     finishRun(plan);
   } catch (error) {
     throw new SeedFailure(seed, plan, error);

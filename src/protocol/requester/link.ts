@@ -5,6 +5,8 @@ import type { RequesterHost, Trouble, VoterState } from "./types.js";
 // Each verdict takes two looks, with the sockets read in between, so a stall of our own blames nobody.
 const SUSPECTED_AT_LOOK = 2;
 const HUNG_UP_AT_LOOK = 4;
+// Likewise, one stall of our own makes at most one round trip late.
+const SUSPECTED_AT_LATE_TRIP = 2;
 
 /** A requester's connection and lease with one voter. */
 export class Link {
@@ -23,6 +25,9 @@ export class Link {
   private inProcess = false;
   private roundTripMs: number | undefined = undefined;
   private looks = 0;
+  /** Round trips in a row, each begun after the last had ended, that took too long to make a vote fresh. */
+  private lateTrips = 0;
+  private lateAt = -Infinity;
 
   constructor(
     readonly voter: number,
@@ -39,7 +44,7 @@ export class Link {
 
   /** It renews the votes that it has given. */
   get isResponsive(): boolean {
-    return this.phase === "up" && this.looks < SUSPECTED_AT_LOOK;
+    return this.phase === "up" && this.looks < SUSPECTED_AT_LOOK && this.lateTrips < SUSPECTED_AT_LATE_TRIP;
   }
 
   /** It also gives new ones. */
@@ -52,6 +57,7 @@ export class Link {
     if (this.isResponsive && this.standing) return { ...this.standing, roundTripMs };
     if (this.looks >= SUSPECTED_AT_LOOK)
       return { state: "silent", detail: "it does not answer", roundTripMs };
+    if (this.phase === "up") return { state: "silent", detail: "it answers too slowly", roundTripMs };
     return { ...(this.trouble ?? { state: "connecting", detail: "" }), roundTripMs };
   }
 
@@ -91,6 +97,12 @@ export class Link {
     // After a stall, the pong that was waiting is older than what the renewal thread has achieved.
     this.leaseUntil = Math.max(this.leaseUntil, sentAt + VALID * this.leaseMs);
     this.recentUntil = sentAt + FRESH * this.leaseMs;
+    if (now < this.recentUntil) {
+      this.lateTrips = 0;
+    } else if (sentAt >= this.lateAt) {
+      this.lateTrips++;
+      this.lateAt = now;
+    }
     // It rises slowly, since one slow answer is more often our own stall than the network's.
     this.roundTripMs = Math.min(now - sentAt, 1.5 * (this.roundTripMs ?? Infinity) + 1);
     this.spoke();

@@ -255,7 +255,7 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
     const wasFresh = host.now < link.freshUntil;
     link.answered(sentAt, host.now);
     this.shareLease(link, host);
-    if (!isResponsive) this.reroute(host);
+    if (link.isResponsive !== isResponsive) this.reroute(host);
     else if (!wasFresh) this.reviewWaiting(host);
     this.queue.releaseHeldBack(host);
   }
