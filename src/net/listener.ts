@@ -7,7 +7,7 @@ import type { Address } from "./address.js";
 import { Connection, type ConnectionListener } from "./connection.js";
 import type { Route } from "./dial.js";
 import { serverOptions } from "./security.js";
-import { preamble, type Verdict } from "./wire/preamble.js";
+import { preamble, TLS_ALERT, TLS_HANDSHAKE } from "./wire/preamble.js";
 
 export const HANDSHAKE_TIMEOUT_MS = 5000;
 /** Past this the oldest unfinished handshake is dropped, so strangers cannot keep a client out. */
@@ -32,16 +32,17 @@ export class Listener<In, Out> {
     private readonly accept: () => ConnectionListener<In, Out>,
   ) {
     const { security } = route;
-    if (security.kind === "insecure") {
-      this.server = createTcpServer((socket) => this.admit(socket));
-    } else {
-      this.server = createTlsServer(serverOptions(security), (socket: TLSSocket) => {
+    const tls =
+      security.kind !== "insecure" &&
+      createTlsServer(serverOptions(security), (socket: TLSSocket) => {
         if (security.kind === "secret" || socket.authorized) this.admit(socket);
-        else this.refuse(socket, "untrusted");
+        else refuse(socket, preamble(route.dialect.magic, "untrusted"));
       });
-    }
-    this.server.prependListener("connection", (socket: Socket) => this.watchHandshake(socket));
-    this.server.unref();
+    this.server = createTcpServer((socket) => {
+      this.watchHandshake(socket);
+      if (tls) handToTls(socket, tls);
+      else this.admit(socket);
+    }).unref();
   }
 
   async listen(): Promise<void> {
@@ -61,7 +62,7 @@ export class Listener<In, Out> {
   }
 
   private watchHandshake(socket: Socket): void {
-    socket.unref();
+    socket.unref().on("error", () => {});
     const key = keyOf(socket);
     if (this.handshakes.size >= MAX_HANDSHAKES) {
       const [oldest] = this.handshakes.keys();
@@ -84,7 +85,7 @@ export class Listener<In, Out> {
 
   private admit(socket: Socket): void {
     if (this.sockets.size >= MAX_CONNECTIONS) {
-      this.refuse(socket, "full");
+      refuse(socket, preamble(this.route.dialect.magic, "full"));
       return;
     }
     const key = keyOf(socket);
@@ -101,11 +102,23 @@ export class Listener<In, Out> {
     socket.on("data", (chunk: Buffer) => connection.feed(chunk, chunk.length));
     connection.greet();
   }
+}
 
-  private refuse(socket: Socket, verdict: Verdict): void {
-    socket.on("error", () => {});
-    socket.unref().resume().end(preamble(this.route.dialect.magic, verdict));
-  }
+/** OpenSSL hangs up on plain text without a word, and that client could then not tell why. */
+function handToTls(socket: Socket, tls: Server): void {
+  socket.once("data", (chunk: Buffer) => {
+    if (chunk[0] !== TLS_HANDSHAKE) {
+      refuse(socket, TLS_ALERT);
+      return;
+    }
+    socket.pause().unshift(chunk);
+    tls.emit("connection", socket);
+  });
+}
+
+function refuse(socket: Socket, lastWords: Buffer): void {
+  socket.on("error", () => {});
+  socket.resume().end(lastWords);
 }
 
 /** A TLS socket and the TCP socket under it have these in common. */

@@ -54,7 +54,12 @@ export class OwnVoterLine extends VoterLine {
   }
 
   protected override ended(hadOpened: boolean, trouble: Trouble): void {
-    super.ended(hadOpened, trouble);
+    // A refusal by whatever has the port is no news about the cluster.
+    const isStranger = this.portError && !this.hasBeenServed;
+    super.ended(
+      hadOpened,
+      isStranger ? { state: "down", detail: `its port is in use: ${trouble.detail}` } : trouble,
+    );
     this.countFailure();
   }
 

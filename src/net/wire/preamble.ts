@@ -2,7 +2,9 @@ import type { Trouble } from "../../protocol/requester/types.js";
 
 export const WIRE_VERSION = 1;
 export const PREAMBLE_BYTES = 7;
-const TLS_ALERT = 0x15;
+/** The first byte of a TLS client, and a whole record that says "wrong protocol version". */
+export const TLS_HANDSHAKE = 0x16;
+export const TLS_ALERT = Buffer.from("15030300020246", "hex");
 
 const VERDICTS = {
   accepted: undefined,
@@ -10,7 +12,7 @@ const VERDICTS = {
   full: { state: "down", detail: "it has reached its limit on connections" },
 } as const satisfies Record<string, Trouble | undefined>;
 
-export type Verdict = keyof typeof VERDICTS;
+type Verdict = keyof typeof VERDICTS;
 
 /** Each side's first bytes: four that name the protocol, its version, and whether the other side may go on. */
 export function preamble(magic: string, verdict: Verdict): Buffer {
@@ -21,7 +23,7 @@ export function preamble(magic: string, verdict: Verdict): Buffer {
 }
 
 export function objectionTo(bytes: Buffer, magic: string): Trouble | undefined {
-  if (bytes[0] === TLS_ALERT) {
+  if (bytes[0] === TLS_ALERT[0]) {
     return {
       state: "auth",
       detail: "it uses TLS and this process does not; give both the same secret or tls",
