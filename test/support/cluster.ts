@@ -94,3 +94,10 @@ export function statusWhere(locks, test) {
 
 export const allVoting = (locks) =>
   statusWhere(locks, ({ voters }) => voters.every(({ state }) => state === "voting"));
+
+/** Resolves once the cluster shows this many waiters. */
+export async function untilPending(locks, count) {
+  for (let queries = 0; queries < 10_000; queries++)
+    if ((await locks.query()).pending.length === count) return;
+  throw new Error(`The cluster never had ${count} waiters`);
+}
