@@ -5,27 +5,39 @@ const POLL_MS = 2;
 const KILL_PATIENCE_MS = 5000;
 
 export interface FamilyTraits {
-  /** In the environment of every process that the command starts. */
+  /** In the environment of every process that the command starts, so that its orphans can be found. */
   readonly mark: string;
   /** On a terminal the command stays in the caller's process group. Elsewhere it leads a session of its own. */
   readonly sharesGroup: boolean;
   /** Unknown until the command has started. */
   readonly pid?: number | undefined;
+  readonly hasExited?: boolean;
+  /** The caller's, where the command shares it. */
   readonly session?: number | undefined;
+  /** The group that `run` leads, if it does, and those who were in it before the command. */
+  readonly job?: { readonly group: number; readonly peers: readonly number[] } | undefined;
+}
+
+/** The traits of a command that this process is about to start. */
+export function traitsOfNewFamily(mark: string, sharesGroup: boolean): FamilyTraits {
+  if (!sharesGroup) return { mark, sharesGroup };
+  const everybody = listProcesses();
+  const peers = everybody.filter(({ group }) => group === process.pid).map(({ pid }) => pid);
+  const session = everybody.find(({ pid }) => pid === process.pid)?.session;
+  return { mark, sharesGroup, session, job: peers.length > 0 ? { group: process.pid, peers } : undefined };
 }
 
 /**
- * A command and what it has started: its descendants, the groups and sessions that they lead, and the marked
- * orphans in its session. A daemon, which has left both the tree and the session, is no member.
+ * A command and what it has started: its descendants, the groups and sessions that they lead, and its
+ * orphans. A daemon, which has left both the tree and the session, is no member.
  *
  * Ending it is synchronous, because a lost lock is released as soon as the event loop turns.
  */
 export class Family {
   /** When each member seen so far started. A member stays one after its parent has died. */
   private readonly known = new Map<number, string>();
-  private hasLooked = false;
 
-  constructor(private readonly traits: FamilyTraits) {}
+  constructor(public traits: FamilyTraits) {}
 
   members(): ProcessInfo[] {
     const { pid, sharesGroup } = this.traits;
@@ -36,15 +48,20 @@ export class Family {
         if (!dependants.get(head)?.push(each)) dependants.set(head, [each]);
       }
     }
-    const members = new Set(everybody.filter((each) => this.isRoot(each)));
+    const members = new Set([...everybody.filter((each) => this.isRoot(each)), ...this.strays(everybody)]);
     // A session's number is not reused while anybody is in it, even if its leader has gone.
     if (pid && !sharesGroup) for (const each of dependants.get(pid) ?? []) members.add(each);
     for (const member of members) {
       this.known.set(member.pid, member.started);
       for (const each of dependants.get(member.pid) ?? []) members.add(each);
     }
-    this.hasLooked = true;
     return [...members];
+  }
+
+  /** The members that have not made themselves daemons, which may be seen just before they do. */
+  leftovers(): ProcessInfo[] {
+    const { pid, session, sharesGroup } = this.traits;
+    return this.members().filter((member) => member.session === (sharesGroup ? session : pid));
   }
 
   /** Signals the command's process group, or its share of the caller's. */
@@ -103,9 +120,19 @@ export class Family {
     }
   }
 
+  /** Orphans that have appeared in the group that `run` leads. They count even if they have lost the mark. */
+  private strays(everybody: ProcessInfo[]): ProcessInfo[] {
+    const { job, session } = this.traits;
+    if (!job) return [];
+    const inSession = new Set(everybody.filter((each) => each.session === session).map(({ pid }) => pid));
+    return everybody.filter(
+      ({ pid, group, parent }) => group === job.group && !inSession.has(parent) && !job.peers.includes(pid),
+    );
+  }
+
   private isRoot(each: ProcessInfo): boolean {
-    const { pid, session, mark, sharesGroup } = this.traits;
-    if (this.known.get(each.pid) === each.started || (each.pid === pid && !this.hasLooked)) return true;
+    const { pid, hasExited, session, mark, sharesGroup } = this.traits;
+    if (this.known.get(each.pid) === each.started || (each.pid === pid && !hasExited)) return true;
     const needsMark = pid === undefined || (sharesGroup && each.session === session);
     return needsMark && environmentOf(each.pid).includes(mark);
   }

@@ -5,8 +5,8 @@ import ms from "ms";
 import { type Lock, quote } from "../../index.js";
 import { EXIT, exitCodeOfSignal, Failure } from "../exit.js";
 import { note } from "../output.js";
-import { Family, type FamilyTraits } from "./family.js";
-import { listProcesses, monotonicMs, type ProcessInfo } from "./processes.js";
+import { Family, traitsOfNewFamily } from "./family.js";
+import { monotonicMs, type ProcessInfo } from "./processes.js";
 import { GroupWitness, onSuspend } from "./terminal.js";
 import type { Watchdog } from "./watchdog.js";
 
@@ -36,8 +36,7 @@ export interface JobSettings {
 export class Job {
   /** The latest signal that asked it to stop. */
   stopSignal: NodeJS.Signals | undefined;
-  private traits: FamilyTraits;
-  private family: Family;
+  private readonly family: Family;
   private child: ChildProcess | undefined;
   private readonly witness: GroupWitness | undefined;
   private loss: keyof typeof LOSSES | undefined;
@@ -51,11 +50,8 @@ export class Job {
     private readonly watchdog: Watchdog,
     private readonly settings: JobSettings,
   ) {
-    const sharesGroup = settings.onTerminal;
-    const session = sharesGroup ? listProcesses().find(({ pid }) => pid === process.pid)?.session : undefined;
-    this.traits = { mark: randomUUID(), sharesGroup, session };
-    this.family = new Family(this.traits);
-    this.witness = sharesGroup ? new GroupWitness() : undefined;
+    this.family = new Family(traitsOfNewFamily(randomUUID(), settings.onTerminal));
+    this.witness = settings.onTerminal ? new GroupWitness() : undefined;
   }
 
   /** Resolves with the exit code once nothing of the command is left to need the lock. */
@@ -102,16 +98,18 @@ export class Job {
       QUORLOCK_NAME: this.lock.name,
       QUORLOCK_TOKEN: `${this.lock.token}`,
       // The marks of enclosing runs stay.
-      QUORLOCK_RUN: `${process.env.QUORLOCK_RUN ?? ""} ${this.traits.mark}`.trim(),
+      QUORLOCK_RUN: `${process.env.QUORLOCK_RUN ?? ""} ${this.family.traits.mark}`.trim(),
     };
     return new Promise<number>((resolve, reject) => {
       // Node can give a child its own group only with its own session, which would cut it off from the terminal.
-      const child = spawn(file, args, { stdio: "inherit", detached: !this.traits.sharesGroup, env });
+      const child = spawn(file, args, { stdio: "inherit", detached: !this.family.traits.sharesGroup, env });
       child.on("error", (error) => child.pid === undefined && reject(error));
-      child.on("exit", (code, signal) => resolve(signal ? exitCodeOfSignal(signal) : (code as number)));
+      child.on("exit", (code, signal) => {
+        this.family.traits = { ...this.family.traits, hasExited: true };
+        resolve(signal ? exitCodeOfSignal(signal) : (code as number));
+      });
       this.child = child;
-      this.traits = { ...this.traits, pid: child.pid };
-      this.family = new Family(this.traits);
+      this.family.traits = { ...this.family.traits, pid: child.pid };
       this.renew();
     }).catch(({ code }: NodeJS.ErrnoException) => {
       if (code === "ENOENT") throw new Failure(EXIT.notFound, `Cannot run ${quote(file)}: not found.`);
@@ -130,7 +128,7 @@ export class Job {
     this.killAt = now + remainingMs;
     this.graceMs = Math.min(Math.max(this.graceMs, remainingMs * GRACE_SHARE), MAX_GRACE_MS);
     this.watchdog.order({
-      family: this.traits,
+      family: this.family.traits,
       terminateAt: this.killAt - this.graceMs,
       killAt: this.killAt,
     });
@@ -151,7 +149,7 @@ export class Job {
     let signalledAt: number | undefined;
     let hasTerminated = false;
     for (let round = 0; !this.loss; round++) {
-      const [leftover] = this.family.members();
+      const [leftover] = this.stopSignal ? this.family.members() : this.family.leftovers();
       if (!leftover) return;
       if (round === 6 && this.settings.isWatched && !this.stopSignal) {
         note(`keeping the lock for pid ${leftover.pid}, which the command left running (-o would not)`);

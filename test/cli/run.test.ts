@@ -1,0 +1,154 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { freeAddresses, temporaryFolder } from "../support/cluster.js";
+import { needs } from "../support/needs.js";
+import { MAIN, queued, quorlock, sharedCluster, start, stateOf, until } from "./support.js";
+
+const cluster = sharedCluster({ leaseMs: 20_000 });
+const run = (context, args, env = {}) =>
+  quorlock(context, ["run", ...args], { env: { ...cluster.env, ...env } });
+
+describe.concurrent("the same as util-linux's flock", () => {
+  // How the lock is held already, the arguments with @ for the lock, and the exit code and output of both.
+  test.for([
+    ["", ["@", "sh", "-c", "echo out; exit 7"], 7, "out\n"],
+    ["", ["@", "sh", "-c", "kill -TERM $$"], 143, ""],
+    ["", ["@", "-c", "echo $((1 + 2))"], 0, "3\n"],
+    ["", ["@", "printf", "%s|", "-n", "--help", "a b", "--"], 0, "-n|--help|a b|--|"],
+    ["", ["@", "cat"], 0, "input"],
+    ["", ["-w", "0.001", "@", "echo", "in"], 0, "in\n"],
+    ["", ["-w", "soon", "@", "true"], 64, ""],
+    ["", ["-E", "256", "@", "true"], 64, ""],
+    ["", ["@", "-c", "echo", "more"], 64, ""],
+    ["exclusive", ["-n", "@", "echo", "in"], 1, ""],
+    ["exclusive", ["--nb", "--conflict-exit-code=0", "@", "echo", "in"], 0, ""],
+    ["exclusive", ["-w", "0", "@", "echo", "in"], 1, ""],
+    ["exclusive", ["--wait", ".3", "-E", "42", "@", "echo", "in"], 42, ""],
+    ["exclusive", ["--shared", "--timeout", "2", "@", "echo", "in"], 1, ""],
+    ["shared", ["-sn", "@", "echo", "in"], 0, "in\n"],
+    ["shared", ["-s", "-e", "--nonblock", "@", "echo", "in"], 1, ""],
+    ["shared", ["-x", "-s", "-n", "@", "echo", "in"], 0, "in\n"],
+  ])("held: %j, %j", async ([mode, args, code, stdout], context) => {
+    const flock = needs(context, "flock");
+    const name = join(temporaryFolder(context.onTestFinished), "lock");
+    if (mode) {
+      await start(context, flock, [`--${mode}`, name, "-c", "echo in; read line"]).printed(/in/);
+      const lock = await cluster.locks.acquire(name, { mode });
+      context.onTestFinished(() => lock.release());
+    }
+    const named = args.map((arg) => (arg === "@" ? name : arg));
+    for (const { child, done } of [start(context, flock, named), run(context, named)]) {
+      child.stdin.end("input");
+      expect(await done).toMatchObject({ code, stdout, stderr: code === 64 ? expect.any(String) : "" });
+    }
+  });
+
+  test.for([[[]], [["-o"]]])(
+    "a background process keeps the lock, but for -o: %j",
+    async ([flags], context) => {
+      const flock = needs(context, "flock");
+      const name = join(temporaryFolder(context.onTestFinished), "lock");
+      for (const tool of [(args) => start(context, flock, args), (args) => run(context, args)]) {
+        const holder = tool([...flags, name, "sh", "-c", "sleep 50 & echo $$ $!"]);
+        const [, shell, background] = await holder.printed(/(\d+) (\d+)/);
+        await (flags.length > 0 ? holder.exited : until(() => !stateOf(shell)));
+        const code = await tool(["-w", "0.3", name, "true"]).exited;
+        process.kill(Number(background));
+        expect([code, await holder.exited]).toEqual([flags.length > 0 ? 0 : 1, 0]);
+      }
+    },
+  );
+});
+
+describe.concurrent("beyond flock", () => {
+  test("the command gets the name and a token, and can nest another run", async (context) => {
+    const before = await cluster.locks.request("outer", ({ token }) => token);
+    const script = 'echo $QUORLOCK_NAME $QUORLOCK_TOKEN; "$0" "$1" run inner -- printenv QUORLOCK_NAME';
+    const { stdout } = await run(context, ["outer", "-n", "--", "sh", "-c", script, process.execPath, MAIN], {
+      QUORLOCK_SELF: cluster.voters[0],
+    }).done;
+    const [name, token, inner] = stdout.split(/\s/);
+    expect([name, Number(token) > before, inner]).toEqual(["outer", true, "inner"]);
+  });
+
+  test("a command that cannot run gives 127 or 126, and frees the lock", async (context) => {
+    const text = join(temporaryFolder(context.onTestFinished), "text");
+    writeFileSync(text, "");
+    expect(await run(context, ["bad", "--", `${text}.missing`]).done).toMatchObject({
+      code: 127,
+      stderr: expect.stringContaining('text.missing": not found'),
+    });
+    expect(await run(context, ["-w", "5", "bad", "--", text]).exited).toBe(126);
+  });
+
+  test("--limit admits that many, and --verbose says whom the next waits for", async (context) => {
+    const first = await cluster.locks.acquire("pool", { limit: 2 });
+    const second = run(context, ["--limit", "2", "--label", "two\x1b[2J", "pool", "-c", "echo in; cat"]);
+    await second.printed(/in/);
+    const third = run(context, ["--limit", "2", "--verbose", "pool", "echo", "in"]);
+    await third.printed(/waiting for "pool", held by .*two\\u001b\[2J \(for/, "stderr");
+    expect(third.output.stdout).toBe("");
+    await first.release();
+    expect(await third.done).toMatchObject({ code: 0, stdout: "in\n" });
+  });
+
+  test("--steal ends another run's command first", async (context) => {
+    const victim = run(context, ["taken", "-c", "echo $$; exec sleep 50"]);
+    const [pid] = await victim.printed(/\d+/);
+    expect(
+      await run(context, ["--steal", "taken", "-c", `! kill -0 ${pid} || grep -q ') Z' /proc/${pid}/stat`])
+        .exited,
+    ).toBe(0);
+    expect(await victim.exited).toBe(75);
+  });
+
+  test("--hold-at-least waits out the time", async (context) => {
+    const startedAt = performance.now();
+    expect(await run(context, ["--hold-at-least", "2s", "tick", "-c", "exit 3"]).exited).toBe(3);
+    expect(performance.now() - startedAt).toBeGreaterThan(2000);
+  });
+
+  test("a cron tick runs once, even if the first run is then stopped", async (context) => {
+    const tick = () =>
+      run(context, ["-n", "-E", "0", "--hold-at-least", "50s", "--verbose", "cron", "echo", "ran"]);
+    const first = tick();
+    await first.printed(/keeping "cron"/, "stderr");
+    first.child.kill("SIGTERM");
+    expect(await first.done).toMatchObject({ code: 0, stdout: "ran\n" });
+    expect(await tick().done).toMatchObject({
+      code: 0,
+      stdout: "",
+      stderr: expect.stringContaining("is busy"),
+    });
+  });
+
+  test("waiters run in order", async (context) => {
+    const lock = await cluster.locks.acquire("line");
+    const runs = [];
+    for (const count of [1, 2]) {
+      runs.push(run(context, ["line", "printenv", "QUORLOCK_TOKEN"]).done);
+      await queued(cluster.locks, "line", count);
+    }
+    await lock.release();
+    const [first, second] = await Promise.all(runs);
+    expect(Number(first.stdout)).toBeLessThan(Number(second.stdout));
+  });
+
+  test.for([[["-n", "--quorum-wait", "200ms"]], [["-w", "0.1"]]])(
+    "no quorum is 69, and never busy: %j",
+    async ([flags], context) => {
+      const [voter] = await freeAddresses(1);
+      expect(await run(context, [...flags, "--voters", voter, "a", "echo", "ran"]).done).toMatchObject({
+        code: 69,
+        stdout: "",
+        stderr: expect.stringContaining(`${voter}: down`),
+      });
+    },
+  );
+
+  test("a wrong secret is 77", async (context) => {
+    const { code, stderr } = await run(context, ["a", "true"], { QUORLOCK_SECRET: "x".repeat(32) }).done;
+    expect([code, stderr]).toEqual([77, expect.stringContaining("secret")]);
+  });
+});
