@@ -7,7 +7,6 @@ import {
   parseLease,
   refuseUnknownOptions,
 } from "./net/cluster.js";
-import { createMonitor, type Monitor } from "./net/http/monitor.js";
 import { localCluster, localFolder } from "./net/local/folder.js";
 import { LocalLine } from "./net/local/local-line.js";
 import { NetworkRuntime } from "./net/network-runtime.js";
@@ -16,7 +15,7 @@ import { configError, numberIn } from "./protocol/errors.js";
 
 export type * from "./locks/types.js";
 export type { MetricsRegistry } from "./net/http/metrics.js";
-export type { Monitor, Readiness } from "./net/http/monitor.js";
+export { type Monitor, monitor, type Readiness } from "./net/http/monitor.js";
 export type { Certificates } from "./net/security.js";
 export { printable, QuorlockError, type QuorlockErrorCode, quote } from "./protocol/errors.js";
 export type { VoterStats } from "./protocol/runtime.js";
@@ -39,17 +38,11 @@ export interface LocalOptions extends ClientOptions {
 
 const OPTIONS = [...CLUSTER_OPTIONS, ...CLIENT_OPTIONS];
 
-/** The address of each manager's own voter. */
-const selves = new WeakMap<object, string | undefined>();
-
 /** Joins a cluster. It returns at once; requests wait until a quorum of voters can be reached. */
 export function connect(options: ConnectOptions): LockManager {
   refuseUnknownOptions(options, OPTIONS);
   const client = parseClient(options);
-  const cluster = parseCluster(options);
-  const locks = new LockManager(new NetworkRuntime(cluster, client), client.noQuorumMs);
-  selves.set(locks, cluster.own && cluster.addresses[cluster.own.voter]?.text);
-  return locks;
+  return new LockManager(new NetworkRuntime(parseCluster(options), client), client.noQuorumMs);
 }
 
 /** The same manager for all of this user's processes on this machine, with nothing to configure or start. */
@@ -69,9 +62,4 @@ export function serve(options: ServeOptions): StandaloneVoter {
   const cluster = parseCluster(options);
   if (!cluster.own) throw configError("self is missing. Set it to this voter's address in voters.");
   return new StandaloneVoter(cluster, cluster.own);
-}
-
-/** Prometheus metrics and a readiness probe, for a manager or a voter. */
-export function monitor(source: LockManager | StandaloneVoter): Monitor {
-  return createMonitor(source, selves.get(source));
 }

@@ -1,6 +1,14 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import type { Command } from "commander";
-import { type ConnectOptions, connect, type LockManager, local, QuorlockError, quote } from "../index.js";
+import {
+  type ConnectOptions,
+  connect,
+  type LocalOptions,
+  type LockManager,
+  local,
+  QuorlockError,
+  quote,
+} from "../index.js";
 import { usageError } from "./exit.js";
 import type { ClusterFlags } from "./flags.js";
 
@@ -23,7 +31,7 @@ function sourceOf(command: Command, key: string): string {
 /** A manager that takes part in no vote, whatever `QUORLOCK_SELF` says. */
 export function openLocks(
   command: Command,
-  client: Pick<ConnectOptions, "label" | "noQuorumMs">,
+  { guardPid, ...client }: Pick<LocalOptions, "label" | "noQuorumMs" | "guardPid">,
 ): LockManager {
   const flags = command.opts<ClusterFlags>();
   // No command blocks its event loop, so none needs the renewal thread.
@@ -31,7 +39,7 @@ export function openLocks(
   if (flags.local) {
     const stray = CLUSTER_ONLY_FLAGS.find((key) => isTyped(command, key));
     if (stray) throw usageError(`--local cannot be used with ${flagOf(stray)}.`);
-    return namingFlags(command, () => local({ ...options, namespace: flags.namespace }));
+    return namingFlags(command, () => local({ ...options, guardPid, namespace: flags.namespace }));
   }
   if (isTyped(command, "namespace")) throw usageError("--namespace needs --local.");
   if (flags.voters === undefined) {

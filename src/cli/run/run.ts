@@ -24,7 +24,11 @@ export async function run(
   if (name === "") throw usageError("The lock's name is empty.");
   const flags = command.opts<RunFlags>();
   const onTerminal = hasControllingTerminal();
-  const locks = openLocks(command, { label: flags.label, noQuorumMs: flags.quorumWait });
+  const locks = openLocks(command, {
+    label: flags.label,
+    noQuorumMs: flags.quorumWait,
+    guardPid: watchdog.pid,
+  });
   let onSignal = (signal: NodeJS.Signals): unknown => exit(exitCodeOfSignal(signal), onTerminal && signal);
   for (const signal of PASSED_SIGNALS) process.on(signal, () => onSignal(signal));
 

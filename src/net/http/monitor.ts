@@ -27,6 +27,7 @@ interface MonitoredManager {
   stats(): Omit<ClientReading, "quorum" | "voters"> & { readonly voter: VoterStats | undefined };
   status(): {
     readonly quorum: boolean;
+    readonly self: string | undefined;
     readonly voters: readonly (State & { readonly address: string })[];
   };
 }
@@ -50,11 +51,11 @@ export interface Monitor {
   listen(address: string): Promise<{ close(): void }>;
 }
 
-/** `self` is the address of a manager's own voter, if it has one. */
-export function createMonitor(source: Monitored, self: string | undefined): Monitor {
+/** Prometheus metrics and a readiness probe, for a manager or a voter. */
+export function monitor(source: Monitored): Monitor {
   if (typeof source?.stats !== "function")
     throw configError("monitor takes what connect, local or serve gave.");
-  const read = (): Reading => readingOf(source, self);
+  const read = (): Reading => readingOf(source);
   let registry: Promise<Exposition> | undefined;
 
   const handler: Monitor["handler"] = (request, response, next) => {
@@ -70,7 +71,7 @@ export function createMonitor(source: Monitored, self: string | undefined): Moni
       response.setHeader("allow", "GET, HEAD");
       answer(405, "Use GET.\n");
     } else if (path === "/ready") {
-      const { ready, reason } = readinessOf(source, self);
+      const { ready, reason } = readinessOf(source);
       answer(ready ? 200 : 503, `${reason}\n`);
     } else {
       registry ??= ownRegistry(read);
@@ -82,7 +83,7 @@ export function createMonitor(source: Monitored, self: string | undefined): Moni
 
   return {
     handler,
-    readiness: () => readinessOf(source, self),
+    readiness: () => readinessOf(source),
     register: (theirs) => registerMetrics(theirs, read),
     listen: (address) => listen(parseBindAddress(address, "http", DEFAULT_HTTP_PORT), handler),
   };
@@ -104,16 +105,16 @@ async function listen(
   return { close: () => server.close().closeAllConnections() };
 }
 
-function readingOf(source: Monitored, self: string | undefined): Reading {
-  const { ready } = readinessOf(source, self);
+function readingOf(source: Monitored): Reading {
+  const { ready } = readinessOf(source);
   if (!("status" in source)) return { ready, voter: source.stats(), client: undefined };
   const stats = source.stats();
   return { ready, voter: stats.voter, client: { ...stats, ...source.status() } };
 }
 
-function readinessOf(source: Monitored, self: string | undefined): Readiness {
+function readinessOf(source: Monitored): Readiness {
   if (!("status" in source)) return readinessOfVoter(source.stats());
-  const { quorum, voters } = source.status();
+  const { quorum, self, voters } = source.status();
   const own = voters.find(({ address }) => address === self);
   // A probe lands on any of a machine's workers, and a rolling restart must wait for the machine's voter.
   return own ? readinessOfVoter(own) : { ready: quorum, reason: quorum ? "quorum" : "no quorum" };
