@@ -56,6 +56,15 @@ export {
   type TokenLoss,
 } from "./lab/measure/workload.js";
 export {
+  checkProtocol,
+  findConfiguration,
+  type ProtocolReplay,
+  type ProtocolResult,
+  type ProtocolViolation,
+  replayProtocol,
+} from "./lab/quorlock/check/check.js";
+export { type Configuration, configurations } from "./lab/quorlock/check/configurations.js";
+export {
   type Choice,
   formatChoice,
   formatChoices,

@@ -19,7 +19,7 @@ import { EXIT_UNFINISHED, EXIT_VIOLATION, listOf, processNumber, whole, withUsag
 import { figure, printJson, story, violationForPeople } from "./print.js";
 
 const USUAL_NODES = 3;
-const MB = 2 ** 20;
+export const MB = 2 ** 20;
 
 interface Flags extends ScenarioFlags, ExportFlags {
   requesters?: number[];
@@ -75,7 +75,7 @@ async function run(name: string, flags: Flags): Promise<void> {
     progressPrinter(),
   );
   const seconds = (performance.now() - startMs) / 1000;
-  if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+  clearProgress();
 
   if (!flags.json) {
     console.log(describe(result, scenario.algorithm, seconds));
@@ -91,9 +91,9 @@ async function run(name: string, flags: Flags): Promise<void> {
 }
 
 /** One line that rewrites itself on a terminal; elsewhere a new line now and then. */
-function progressPrinter(): (progress: Progress) => void {
+export function progressPrinter(logEveryMs = 1000): (progress: Progress) => void {
   const { stderr } = process;
-  const everyMs = stderr.isTTY ? 200 : 1000;
+  const everyMs = stderr.isTTY ? 200 : logEveryMs;
   let printedAtMs = performance.now();
   return ({ phase, states, depth, bytes }) => {
     if (performance.now() - printedAtMs < everyMs) return;
@@ -102,6 +102,10 @@ function progressPrinter(): (progress: Progress) => void {
     const line = `${figure(states)} states, ${doing}, ${Math.round(bytes / MB)} MB`;
     stderr.write(stderr.isTTY ? `\r${line}\x1b[K` : `${line}\n`);
   };
+}
+
+export function clearProgress(): void {
+  if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
 }
 
 function describe(result: CheckResult, algorithm: Algorithm, seconds: number): string {

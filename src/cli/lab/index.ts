@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { addCheckCommand } from "./check.js";
+import { addCheckProtocolCommand } from "./check-protocol.js";
 import { addCompareCommand } from "./compare.js";
 import { addListCommand } from "./list.js";
 import { addPlayCommand } from "./play.js";
@@ -12,6 +13,7 @@ export function addLabCommands(lab: Command): void {
   addSimulateCommand(lab);
   addCompareCommand(lab);
   addCheckCommand(lab);
+  addCheckProtocolCommand(lab);
   addReplayCommand(lab);
   addQuorumsCommand(lab);
   addPlayCommand(lab);

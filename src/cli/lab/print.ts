@@ -18,14 +18,23 @@ export function table(rows: readonly (readonly string[])[]): string {
   return rows.map((row) => line(row).trimEnd()).join("\n");
 }
 
-/** A run in plain words, one numbered line for each step. */
-export function story(run: Run, repeatsAfter?: number): string {
-  const width = String(run.steps.length).length;
-  const steps = run.steps.map(({ text }, index) => {
+export function numbered(steps: readonly string[], repeatsAfter?: number): string {
+  const width = String(steps.length).length;
+  const lines = steps.map((text, index) => {
     const line = `${String(index + 1).padStart(width)}. ${text}`;
     return index === repeatsAfter ? `From here the steps repeat for ever:\n${line}` : line;
   });
-  return [...run.opening.map(({ text }) => `${" ".repeat(width + 2)}${text}`), ...steps].join("\n");
+  return lines.join("\n");
+}
+
+/** A run in plain words, one numbered line for each step. */
+export function story(run: Run, repeatsAfter?: number): string {
+  const indent = " ".repeat(String(run.steps.length).length + 2);
+  const steps = numbered(
+    run.steps.map(({ text }) => text),
+    repeatsAfter,
+  );
+  return [...run.opening.map(({ text }) => indent + text), steps].filter(Boolean).join("\n");
 }
 
 /** JSON numbers processes from 1, as the flags do. */

@@ -1,12 +1,18 @@
 import { LabError } from "../input.js";
 
-/** A deep copy of a machine's data that keeps classes, shared references and cycles. */
-export function copyState<T>(value: T): T {
-  return copy(value, new Map()) as T;
+/** A deep copy of a machine's data that keeps classes, shared references and cycles. `constants` are not copied. */
+export function copyState<T>(value: T, constants?: ReadonlySet<object>): T {
+  return copy(value, new Copies(constants)) as T;
 }
 
-function copy(value: unknown, copies: Map<object, unknown>): unknown {
-  if (typeof value !== "object" || value === null) return value;
+class Copies extends Map<object, unknown> {
+  constructor(readonly constants: ReadonlySet<object> | undefined) {
+    super();
+  }
+}
+
+function copy(value: unknown, copies: Copies): unknown {
+  if (typeof value !== "object" || value === null || copies.constants?.has(value)) return value;
   const known = copies.get(value);
   if (known) return known;
   if (Array.isArray(value)) {
