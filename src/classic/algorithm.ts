@@ -77,6 +77,8 @@ export interface Algorithm {
   readonly flaw?: string;
   readonly needsFifo?: boolean;
   readonly usesQuorums?: boolean;
+  /** It goes on without a process that has crashed. */
+  readonly survivesCrashes?: boolean;
   /** The most processes that the lab runs it with, where that is below the lab's own limit. */
   readonly maxNodes?: number;
   /** The message types that are tokens. There must never be two of one. */

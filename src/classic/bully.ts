@@ -104,6 +104,7 @@ export const bully: Algorithm = {
   kind: "election",
   summary: "Challenge every higher process; whoever gets no answer in time is the leader.",
   dynamic: true,
+  survivesCrashes: true,
   cases: {
     best: { text: "N-1", value: (n) => n - 1 },
     worst: { text: "N²-N-1", value: (n) => n * n - n - 1 },

@@ -12,7 +12,7 @@ type Rule = (value: number) => number;
 
 const past: Rule = (time) => Math.max(time, 0);
 /** Machines wake only on a beat, so all alarms before the next one are alike. */
-const alarm: Rule = (time) => (time <= REQUESTER_BEAT_MS ? 0 : time);
+const alarm: Rule = (time) => (time > REQUESTER_BEAT_MS ? time : Number(time > 0));
 /** No rule tells apart two ages above a lease. */
 const longAgo: Rule = (time) => Math.max(time, -LEASE_MS);
 const zero: Rule = () => 0;
