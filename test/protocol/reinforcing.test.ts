@@ -51,19 +51,42 @@ describe("the process that fails is a voter of the holder's quorum, and waits wi
   });
 });
 
-test("an overridden waiter does not enter on its stale vote when the holder's old vote expires", () => {
-  const { a, b, v1, v2, cluster, network, holds, asks, run, sent } = stage({ a: 0, b: 1 });
-  const held = holds(a);
-  const waiter = asks(b);
-  run(10);
-  // v1 will give a's vote to b. Just before, b and v2 lose touch, and a gets v2's vote beside b.
-  cluster.isolate(a, [v1]);
-  network.cut(b, v2);
-  network.cut(v2, b);
-  run(2 * L);
-  expect(sent({ type: "grant", from: v2, to: a })).toHaveLength(1);
-  expect(sent({ type: "grant", from: v1, to: b })).toHaveLength(1);
-  expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+describe("a paused waiter is overridden at v2, and v1 then gives it the holder's expired vote", () => {
+  function waitWithTheVoteOfV2() {
+    const scene = stage({ a: 0, b: 1 });
+    const held = scene.holds(scene.a);
+    const waiter = scene.asks(scene.b);
+    scene.untilSent({ type: "pong", to: scene.a });
+    scene.run(2);
+    return { ...scene, held, waiter };
+  }
+
+  test("it wakes before it hears of the override: its vote from v2 is valid, but not fresh", () => {
+    const { a, b, v1, v2, cluster, network, held, waiter, run, untilSent } = waitWithTheVoteOfV2();
+    cluster.isolate(a, [v1]);
+    const mend = network.cut(a, v2);
+    run(0.29 * L);
+    const resume = b.pause();
+    network.cut(v2, b);
+    mend();
+    untilSent({ type: "grant", from: v2, to: a });
+    untilSent({ type: "grant", from: v1, to: b });
+    run(2);
+    resume();
+    expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+  });
+
+  test("it wakes in time to refresh that vote: it hears of the override first, and yields", () => {
+    const { a, b, v1, v2, cluster, held, waiter, run, untilSent, sent } = waitWithTheVoteOfV2();
+    const resume = b.pause();
+    run(0.5 * L);
+    cluster.isolate(a, [v1]);
+    untilSent({ type: "grant", from: v2, to: a });
+    resume();
+    run(2 * L);
+    expect(sent({ type: "grant", from: v1, to: b })).toHaveLength(1);
+    expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
+  });
 });
 
 test("a reinforcing vote that arrives just after the hold lapsed does not revive it", () => {

@@ -122,13 +122,25 @@ test("a pong on a new connection that arrives just after the hold lapsed does no
   expect(held.state).toBe("lapsed");
 });
 
+test("a hello lists no lapsed vote, which a restarted voter would take at its word", () => {
+  const { a, v0, cluster, holds, run, restart, sent } = stage({ a: 0 });
+  const held = holds(a);
+  const mend = cluster.isolate(a, [v0]);
+  run(2 * L);
+  restart(v0);
+  mend();
+  run(L / 2);
+  expect(sent({ type: "welcome", from: v0 })).toHaveLength(1);
+  expect([held.state, v0.voter.machine.counts().tickets]).toEqual(["inside", 0]);
+});
+
 test("a stale address leads a hello to the wrong voter, which hangs up and changes nothing", () => {
   const { a, v0, v2, network, holds, run, sent } = stage({ a: 0 });
   const held = holds(a);
   network.detours.set("v0", "v2");
   network.reset(a, v0);
   run(2 * L);
-  expect(sent({ type: "rejected", from: v2 })[0].detail).toContain("leads to the voter v2");
+  expect(sent({ type: "rejected", from: v2 })[0]?.detail ?? "no refusal").toContain("leads to the voter v2");
   expect(sent({ type: "welcome" })).toEqual([]);
   expect(a.client.machine.voterStates().map(({ state }) => state)).toEqual(["config", "voting", "voting"]);
   expect(held.state).toBe("inside");

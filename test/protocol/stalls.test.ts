@@ -43,12 +43,13 @@ test("a pong that waited out a stall does not hide the hold's real deadline", ()
 });
 
 test("a moment's breath between two stalls does not cost the lock", () => {
-  const { a, v1, holds, run, untilSent } = stage({ a: 0 }, { delayMs: 10 });
-  const held = holds(a, "x", {}, 50);
-  untilSent({ type: "ping", from: a, to: v1 });
+  const { a, holds, run, untilSent } = stage({ a: 0 }, { voters: 1, delayMs: 150 });
+  const held = holds(a, "x", {}, 400);
+  run(L);
+  untilSent({ type: "ping" });
   const unblock = a.block();
-  // The pongs that it now reads give a lease with 20 ms left, less than the renewal thread needs to dial.
-  run(0.8 * L - 20);
+  // The pong that it then reads leaves 520 ms, less than the renewal thread needs to dial and renew.
+  run(0.7 * L - 20);
   unblock();
   const unblockAgain = a.block();
   run(2 * L);

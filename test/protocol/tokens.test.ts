@@ -4,7 +4,10 @@ import { L, stage } from "./stage.js";
 const FAST = { wallOffsetMs: 180_000 };
 
 test("one voter restarts at its ceiling, then another restarts without its file", () => {
-  const { a, b, v0, v1, holds, run, restart } = stage({ a: 0, b: 1 });
+  const { a, b, v0, v1, cluster, holds, asks, enters, run, restart } = stage({ a: 0, b: 1 });
+  // b's stamp is too old to lift its token.
+  const mend = cluster.isolate(b);
+  const second = asks(b);
   restart(v0);
   run(L + 10);
   // The first token comes from v0 and v1; the second from v1, which has forgotten it, and v2, which never knew.
@@ -12,8 +15,36 @@ test("one voter restarts at its ceiling, then another restarts without its file"
   a.crash();
   v0.crash();
   restart(v1, { losesFile: true });
-  const second = holds(b, "x", {}, 1.1 * L);
-  expect(second.token).toBeGreaterThan(first.token);
+  mend();
+  expect(enters(second, 1.1 * L).token).toBeGreaterThan(first.token);
+});
+
+test("300 waiters that expire together do not push the tokens ahead of the clocks", () => {
+  const names = Array.from({ length: 300 }, (_, place) => `w${place}`);
+  const scene = stage({ a: 0, ...Object.fromEntries(names.map((name) => [name, 0])) }, { voters: 1 });
+  for (const name of names) scene.asks(scene[name]);
+  scene.run(L / 10);
+  for (const name of names) scene[name].crash({ isSilent: true });
+  const { token } = scene.holds(scene.a, "x", {}, 1.1 * L);
+  expect(token - scene.a.clock.wallUs).toBeLessThan((L / 10) * 1000);
+});
+
+test("votes dropped in quick succession push a floor ahead, and the clocks follow it", () => {
+  const { a, b, v0, v1, network, asks, holds, untilSent, restart, run } = stage({ a: 0, b: 1 });
+  for (let round = 0; round < 200; round++) {
+    const call = asks(a, "y");
+    untilSent({ type: "grant", from: v0 });
+    call.leave();
+    network.reset(a, v0);
+    run(15);
+  }
+  run(L / 4);
+  const first = holds(a);
+  expect(first.token - a.clock.wallUs).toBeGreaterThan(1.2 * L * 1000);
+  a.crash();
+  v0.crash();
+  restart(v1, { losesFile: true });
+  expect(holds(b, "x", {}, 1.1 * L).token).toBeGreaterThan(first.token);
 });
 
 test("with its file, a voter's tokens keep rising although its clock is set back 3 minutes", () => {
@@ -120,8 +151,10 @@ test("tokens do not outrun the clock, on which a voter without its file relies",
   a.client.listener = ({ type, caller, token }) => {
     if (type !== "enter") return;
     last = token;
-    if (++calls < 150_000) asks(a);
-    a.client.command({ type: "leave", caller });
+    a.client.after(0, () => {
+      if (++calls < 150_000) asks(a);
+      a.client.command({ type: "leave", caller });
+    });
   };
   asks(a);
   cluster.runUntil(() => calls === 150_000, 1000);

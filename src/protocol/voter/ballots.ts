@@ -83,7 +83,11 @@ export class Ballots {
   /** Ends bids that were not released, so any token that they reserved may have been used. */
   drop(bids: readonly Bid[], host: VoterHost): void {
     for (const bid of bids) {
-      if (bid.isGranted) this.lift(bid.ballot, bid.high);
+      if (bid.isGranted) {
+        this.lift(bid.ballot, bid.high);
+        // Many drops put the floor ahead of the wall clocks, and a voter that loses its file must hear of that.
+        this.clock.reach(bid.high);
+      }
       this.forget(bid, host);
     }
     for (const ballot of new Set(bids.map((bid) => bid.ballot))) this.settle(ballot, host);

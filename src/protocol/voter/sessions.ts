@@ -80,17 +80,21 @@ export class Sessions {
   /** Ends the leases that have run out, and returns when to look again. */
   expire(host: VoterHost): number {
     let nextAt = Infinity;
+    const expired: Session[] = [];
     for (const session of this.byRequester.values()) {
       const expiresAt = session.expiresAt(this.leaseMs);
       if (session.overdue && host.now >= expiresAt) {
         host.explain?.("A requester has been silent for a whole lease, so its votes are taken back.");
         if (session.bids.size > 0) this.expiries++;
-        this.end(session, host);
+        expired.push(session);
         continue;
       }
       session.overdue = host.now >= expiresAt;
       nextAt = Math.min(nextAt, expiresAt);
     }
+    // Their queued tickets go first. A vote passed from one to the next would lift the floor a range each time.
+    for (const session of expired) this.hangUp(session, host);
+    for (const session of expired) this.end(session, host);
     return Math.max(nextAt, host.now + SECOND_LOOK * this.leaseMs);
   }
 

@@ -1,0 +1,85 @@
+// Breaks each rule of the protocol in turn, in memory only, and shows which test or seed notices.
+// Words on the command line pick the mutants whose rule contains them.
+import { resolve } from "node:path";
+import { build } from "esbuild";
+import { createVitest } from "vitest/node";
+import { MUTANTS } from "./mutants.js";
+import { patched, pathOf } from "./patch.js";
+
+const MAX_SEEDS = 3000;
+
+/** The first failure among the tests that a mutant names; with `isBroken` false, on the code as it ships. */
+async function failureOfTests(mutant, isBroken) {
+  const [file, words] = mutant.test;
+  const plugin = {
+    name: "mutant",
+    enforce: "pre",
+    load: (id) => (resolve(id) === pathOf(mutant) ? patched(mutant) : null),
+  };
+  const options = { watch: false, reporters: [{}], pool: "threads", testNamePattern: words };
+  const vitest = await createVitest("test", options, { plugins: isBroken ? [plugin] : [] });
+  try {
+    const { testModules } = await vitest.start([`test/protocol/${file}`]);
+    const ran = testModules
+      .flatMap((each) => [...each.children.allTests()])
+      .filter((test) => test.result().state !== "skipped");
+    if (ran.length === 0) throw new Error(`No test in ${file} ran for "${words}".`);
+    const failed = ran.find((test) => test.result().state === "failed");
+    return failed && `the test "${failed.name}": ${failed.result().errors[0].message.split("\n")[0]}`;
+  } finally {
+    await vitest.close();
+  }
+}
+
+async function simulator(mutant) {
+  const setup = (bundler) =>
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+      mutant && path === pathOf(mutant) ? { contents: patched(mutant), loader: "ts" } : undefined,
+    );
+  const { outputFiles } = await build({
+    entryPoints: ["src/lab/cluster/run-seed.ts"],
+    bundle: true,
+    format: "esm",
+    write: false,
+    logLevel: "error",
+    plugins: [{ name: "mutant", setup }],
+  });
+  const { runSeed } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  return runSeed;
+}
+
+async function failureOfSeeds(mutant, runAsShipped) {
+  const runBroken = await simulator(mutant);
+  for (let seed = 1; seed <= MAX_SEEDS; seed++) {
+    try {
+      runBroken(seed);
+    } catch (error) {
+      runAsShipped(seed);
+      return `seed ${seed}: ${error.cause.message}`;
+    }
+  }
+  return undefined;
+}
+
+/** A test that fails anyway would catch every mutant. */
+async function checkTestsPassAsShipped(mutants) {
+  const failure = await failureOfTests({ test: ["", mutants.map(({ test }) => test[1]).join("|")] }, false);
+  if (failure) throw new Error(`Without any mutant, ${failure}`);
+}
+
+const words = process.argv.slice(2).join(" ");
+const mutants = MUTANTS.filter(({ rule }) => rule.includes(words));
+if (mutants.length === 0) throw new Error(`No mutant's rule contains "${words}".`);
+for (const mutant of mutants) patched(mutant);
+await checkTestsPassAsShipped(MUTANTS.filter(({ test }) => test));
+const runAsShipped = await simulator(undefined);
+let caught = 0;
+for (const mutant of mutants) {
+  const failure = await (mutant.test ? failureOfTests(mutant, true) : failureOfSeeds(mutant, runAsShipped));
+  if (failure) caught++;
+  console.log(
+    `${failure ? "caught  " : "SURVIVED"} ${mutant.rule}${failure ? `\n         by ${failure}` : ""}`,
+  );
+}
+console.log(`${caught} of ${mutants.length} mutants were caught.`);
+process.exitCode = caught === mutants.length ? 0 : 1;
