@@ -9,7 +9,7 @@ import { copyState, fingerprint, Interner } from "../../check/snapshot.js";
 import { cleanSlate, FINGERPRINT, LOCK_NAME, runVoter, voterConfig } from "../hosts.js";
 import type { Configuration, Role } from "./configurations.js";
 import { agedMessage, LEASE_MS, normalise, REQUESTER_BEAT_MS, VOTER_BEAT_MS } from "./identity.js";
-import { CLOSE, type Item, isHeartbeat, OPEN, type Queues } from "./queues.js";
+import { CLOSE, type Item, isHeartbeat, OPEN, type Queues, withoutClock } from "./queues.js";
 
 /** A restart's `item` is its place in the configuration. SLEEP is a beat in which the process does not run. */
 export const [RECEIVE, BEAT, SLEEP, ASK, LEAVE, DIAL, RESTART, FORGET_CLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
@@ -235,7 +235,7 @@ export class Actors {
       send: (peer: number, message: Item) => {
         outcome.isEventful ||= !isHeartbeat(message.type);
         this.seen.add("priority" in message && message.priority === REINFORCING ? "reinforce" : message.type);
-        const sent = actor.forgetsClock && "clock" in message ? { ...message, clock: 0 } : message;
+        const sent = actor.forgetsClock ? withoutClock(message) : message;
         const item = copyState(this.isExact ? sent : agedMessage(sent, 0));
         outcome.sent.push({ peer, item: this.queues.items.id(item) });
       },

@@ -23,6 +23,7 @@ export interface Queue {
   readonly afterAdding: Map<number, number>;
   afterBatch?: number;
   afterBeat?: number;
+  withoutClocks?: number;
 }
 
 /** Numbers what is in flight in one direction between a requester and a voter, over successive connections. */
@@ -77,6 +78,13 @@ export class Queues {
     return queue.afterBatch;
   }
 
+  withoutClocks(id: number): number {
+    const queue = this.get(id);
+    const strip = (item: number) => this.items.id(withoutClock(this.items.get(item)));
+    queue.withoutClocks ??= this.of(queue.items.map(strip));
+    return queue.withoutClocks;
+  }
+
   /** Every time in a message is on the requester's clock. */
   aged(id: number): number {
     const queue = this.get(id);
@@ -84,6 +92,10 @@ export class Queues {
     queue.afterBeat ??= this.of(queue.items.map(age));
     return queue.afterBeat;
   }
+}
+
+export function withoutClock(item: Item): Item {
+  return "clock" in item ? { ...item, clock: 0 } : item;
 }
 
 export function isHeartbeat(type: string): boolean {

@@ -156,6 +156,9 @@ export class World {
     if (roles.some(({ entries = 1 }, index) => this.requester(this.state, index).actor.asked < entries))
       return;
     for (let actor = 0; actor < this.voters + this.requesters; actor++) this.run(actor, FORGET_CLOCK, 0, 0);
+    for (let word = this.firstQueue; word < this.state.length; word++) {
+      this.state[word] = this.queues.withoutClocks(this.state[word] as number);
+    }
   }
 
   restart(voter: number): void {

@@ -1,0 +1,62 @@
+/** `quorlock/classic`: the textbook algorithms on a real network. */
+
+import type { Setup } from "./classic/algorithm.js";
+import { classicAlgorithms } from "./classic/index.js";
+import { refuseUnknownOptions } from "./net/cluster.js";
+import { ElectionGroup } from "./net/group/election-group.js";
+import { MutexGroup } from "./net/group/mutex-group.js";
+import { GROUP_OPTIONS, type GroupOptions, parseMembership, type Recipe } from "./net/group/options.js";
+import { configError, quote } from "./protocol/errors.js";
+import { quorumSystem } from "./quorum/index.js";
+
+export type { Certificates } from "./net/security.js";
+export { QuorlockError, type QuorlockErrorCode } from "./protocol/errors.js";
+export type { ElectionGroup, MutexGroup };
+
+export type MutexName =
+  | "lamport"
+  | "ricart-agrawala"
+  | "maekawa"
+  | "ricart-agrawala-token"
+  | "token-ring"
+  | "two-token-ring"
+  | "central";
+
+export type ElectionName = "bully" | "chang-roberts";
+
+export interface JoinOptions<Name extends string = MutexName | ElectionName> extends GroupOptions {
+  readonly algorithm: Name;
+}
+
+/** How long a ring's process keeps a token that it does not want. */
+const RING_IDLE_MS = 5;
+/** Bully's wait for an answer, as a share of `timeoutMs`. */
+const ANSWER_SHARE = 0.2;
+
+/** Joins a fixed group of processes. It returns at once, and keeps the process alive until `close()`. */
+export function join(options: JoinOptions<MutexName>): MutexGroup;
+export function join(options: JoinOptions<ElectionName>): ElectionGroup;
+export function join(options: JoinOptions<string>): MutexGroup | ElectionGroup;
+export function join(options: JoinOptions<string>): MutexGroup | ElectionGroup {
+  refuseUnknownOptions(options, GROUP_OPTIONS);
+  const algorithm = classicAlgorithms.find(({ name }) => name === options.algorithm);
+  if (!algorithm) {
+    const names = classicAlgorithms.map(({ name }) => name).join(", ");
+    throw configError(`algorithm must be one of ${names}; not ${quote(String(options.algorithm))}.`);
+  }
+  const membership = parseMembership(algorithm.name, options);
+  const { self, addresses, timeoutMs } = membership;
+  const setup: Setup = {
+    self,
+    size: addresses.length,
+    quorum: quorumSystem(addresses.length, "cyclic").quorumOf(self),
+    id: self + 1,
+    timeoutMs: ANSWER_SHARE * timeoutMs,
+    idleMs: RING_IDLE_MS,
+    restarts: 0,
+  };
+  const recipe: Recipe = { ...algorithm, create: () => algorithm.create(setup) };
+  return algorithm.kind === "mutex"
+    ? new MutexGroup(membership, recipe)
+    : new ElectionGroup(membership, recipe);
+}
