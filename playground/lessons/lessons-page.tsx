@@ -54,13 +54,13 @@ function LessonPage({ lesson, index }: { lesson: Lesson; index: number }) {
     const session = sessionAt(lesson, index);
     return { session, scripted: [...session.tape.steps] };
   }, [lesson, index]);
-  const player = usePlayer(session, null);
+  const player = usePlayer(session, "manual");
   const [solvedIn, setSolvedIn] = useState<unknown>();
   const onSolved = () => setSolvedIn(session);
   const open = task !== undefined && solvedIn !== session;
   useEffect(() => {
     player.setSpeed(speedFor(session.length - session.position, LONGEST_PAGE_S));
-    player.play();
+    player.play(session.length);
   }, [session]);
 
   const hidden = open && task.kind === "stamps" ? task.from : Infinity;

@@ -175,7 +175,7 @@ const bully: Lesson = {
     },
     {
       script: (session) => runUntil(session),
-      text: "P5 never answers. P4's timer fires, it announces itself, and the others follow.",
+      text: "P5 never answers. P4's timer fires, it announces itself, and the others follow. Since P4 ranks below their last leader, they also challenge once more, in case the news is stale.",
     },
     {
       script: "c4 e3 t3",
@@ -209,7 +209,7 @@ const fencing: Lesson = {
     },
     {
       script: (session) => runUntil(session, inside(1), staying),
-      text: "Seconds pass. P2 and P3 keep their leases alive with pings, but P1 is silent. Its hold lapses, P2's voter takes its vote back, and P2 enters with a higher token.",
+      text: "Seconds pass. P2 and P3 keep their leases alive with pings, but P1 is silent. Its hold lapses, P2's voter takes its vote back, and P2 enters with a higher token. P1's bar goes on, for it has not noticed.",
       task: {
         kind: "choice",
         question: "P1 will wake in the middle of a write. What stops it?",

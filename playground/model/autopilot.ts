@@ -1,6 +1,6 @@
 import { agreedLeader } from "../../src/lab/run/violation.js";
 import { type Choice, Random, type Run } from "../../src/lab.js";
-import { MAX_STEPS, type Session } from "./session.js";
+import type { Session } from "./session.js";
 
 /** Who requests while the run plays. */
 export const DEMANDS = {
@@ -20,7 +20,7 @@ export function advance(session: Session, demand: Demand): boolean {
     session.seek(session.position + 1);
     return true;
   }
-  if (session.length >= MAX_STEPS) return false;
+  if (session.limit) return false;
   const natural = session.now.natural();
   const choice = newDemand(session.now, demand, natural) ?? earliest(session, natural);
   if (choice) session.apply(choice);
@@ -28,10 +28,7 @@ export function advance(session: Session, demand: Demand): boolean {
 }
 
 export function earliest(session: Session, choices: readonly Choice[]): Choice | undefined {
-  const views = choices.some(({ kind }) => kind === "timer") ? session.now.views() : [];
-  const times = choices.map((choice) =>
-    choice.kind === "timer" ? (views[choice.process]?.deadlineMs ?? 0) : session.dueMs(choice),
-  );
+  const times = session.dueTimesMs(choices);
   return choices[times.indexOf(Math.min(...times))];
 }
 

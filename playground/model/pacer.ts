@@ -5,6 +5,7 @@ export const MESSAGE_MS = 1;
 
 /** Gives a stepped run a clock, so that delays can be measured and a link needs to list no times. */
 export class Pacer {
+  inFlight = 0;
   private readonly channels = new Map<string, { id: number; sentAtMs: number }[]>();
   private readonly enteredAtMs = new Map<number, number>();
 
@@ -12,7 +13,7 @@ export class Pacer {
     for (const step of steps) this.observe(step);
   }
 
-  /** The earliest time for a choice. The run's clock never goes back, so a late choice happens at once. */
+  /** The earliest time for a choice. The run's clock never goes back, and a timer knows its own time. */
   dueMs(choice: Choice): number {
     if (choice.kind === "release") return (this.enteredAtMs.get(choice.process) ?? 0) + MESSAGE_MS;
     if (choice.kind !== "deliver") return 0;
@@ -20,6 +21,7 @@ export class Pacer {
   }
 
   observe({ process, atMs, sent, received, dropped, events }: Step): void {
+    this.inFlight += sent.length - dropped.length - (received ? 1 : 0);
     for (const { id, from, to } of sent) this.channel(from, to).push({ id, sentAtMs: atMs });
     for (const { id, from, to } of received ? [received, ...dropped] : dropped) {
       const channel = this.channel(from, to);

@@ -12,10 +12,12 @@ import {
   traceOf,
   type Violation,
 } from "../../src/lab.js";
+import { Checkpoints } from "./checkpoints.js";
 import { Pacer } from "./pacer.js";
 
 export const MAX_PROCESSES = MAX_CHECKED_NODES;
 export const MAX_STEPS = 50_000;
+const MAX_IN_FLIGHT = 10_000;
 
 /** A recorded run and a position in it. Acting at an earlier position records over what followed. */
 export class Session {
@@ -27,11 +29,13 @@ export class Session {
   paced = true;
   private repeatsAfter: number | undefined;
   private pacer: Pacer;
+  private readonly checkpoints = new Checkpoints();
 
   constructor(options: ScenarioOptions) {
     wholeIn("The number of processes", options.nodes, 1, MAX_PROCESSES);
     this.tape = this.now = new Run(options);
     this.pacer = new Pacer(this.tape.opening);
+    this.checkpoints.record(this.tape);
   }
 
   /** Positioned at the end. With `paced`, a trace without times gets the pacer's. */
@@ -76,28 +80,40 @@ export class Session {
 
   seek(position: number): void {
     const target = Math.max(0, Math.min(position, this.length));
-    if (target === this.length) this.now = this.tape;
-    else if (target < this.position) this.now = this.tape.rewound(target);
+    this.now = target === this.length ? this.tape : this.checkpoints.nearest(this.tape, target, this.now);
     for (const { choice, atMs } of this.tape.steps.slice(this.position, target)) {
       this.now.apply(choice as Choice, atMs);
     }
   }
 
-  /** When a choice would happen at the end of the tape. */
-  dueMs(choice: Choice): number {
-    return this.pacer.dueMs(choice);
+  /** Why no step can be added here, if none can. */
+  get limit(): string | undefined {
+    if (this.position >= MAX_STEPS) return `A run ends at ${MAX_STEPS} steps.`;
+    const crowded = this.now === this.tape && this.pacer.inFlight > MAX_IN_FLIGHT;
+    return crowded ? `A run ends with more than ${MAX_IN_FLIGHT} messages in flight.` : undefined;
+  }
+
+  /** When each choice would happen at the end of the tape. */
+  dueTimesMs(choices: readonly Choice[]): number[] {
+    const views = choices.some(({ kind }) => kind === "timer") ? this.tape.views() : [];
+    return choices.map((choice) =>
+      choice.kind === "timer" ? (views[choice.process]?.deadlineMs ?? 0) : this.pacer.dueMs(choice),
+    );
   }
 
   apply(choice: Choice, atMs?: number): Step {
-    if (this.position >= MAX_STEPS) throw new LabError(`A run ends at ${MAX_STEPS} steps. Start a new one.`);
+    if (this.limit) throw new LabError(this.limit);
     if (this.now !== this.tape) {
       this.tape = this.now;
       this.pacer = new Pacer([...this.now.opening, ...this.now.steps]);
     }
-    const pacedMs = Math.max(this.now.nowMs, this.dueMs(choice));
-    if (atMs !== undefined && Math.max(this.now.nowMs, atMs) !== pacedMs) this.paced = false;
-    const step = this.now.apply(choice, atMs ?? pacedMs);
+    if (atMs !== undefined && this.paced) {
+      const [dueMs = 0] = this.dueTimesMs([choice]);
+      this.paced = atMs === Math.max(this.now.nowMs, dueMs);
+    }
+    const step = this.now.apply(choice, atMs ?? this.pacer.dueMs(choice));
     this.pacer.observe(step);
+    this.checkpoints.record(this.tape);
     this.repeatsAfter = undefined;
     return step;
   }

@@ -22,7 +22,7 @@ export function RingFigure(props: FigureProps) {
   return (
     <svg class="figure" viewBox="-240 -240 480 480" aria-label="Two quorums on a ring">
       <circle class="orbit" r={RING} />
-      <path class="set second" d={outline(table[pair[1]] ?? [], place)} />
+      {table[pair[1]] && <path class="set second" d={outline(table[pair[1]] ?? [], place)} />}
       <path class="set first" d={outline(table[pair[0]] ?? [], place)} />
       <Members {...props} place={place} radius={discRadius(table.length, RING, 25)} />
     </svg>

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Sheet, spaceTimeMarks } from "../../src/lab/draw/space-time.js";
 import { label } from "../../src/lab.js";
-import type { Frame } from "./frame.js";
+import { type Frame, lookOf } from "./frame.js";
 import type { Player } from "./player.js";
 
 const GUTTER = 40;
@@ -56,7 +56,7 @@ export function Diagram({ player, frame: { steps, views, violation }, selected, 
     >
       {/* biome-ignore lint/a11y/useKeyWithClickEvents: the arrow keys move through the steps. */}
       <svg
-        class="drawing"
+        class={rowHeight < 2 * MIN_ROW ? "drawing crowded" : "drawing"}
         viewBox={`0 0 ${width} ${height}`}
         role="img"
         aria-label="Space-time diagram"
@@ -82,7 +82,15 @@ export function Diagram({ player, frame: { steps, views, violation }, selected, 
         {/* The lab's drawings escape all text. */}
         <g class="marks" dangerouslySetInnerHTML={{ __html: marks }} />
         {current < steps.length - 1 && <rect class="future" x={futureX} width={width} height={height} />}
-        <rect class="gutter" width={GUTTER} height={height} />
+        <rect class="gutter" x="-2" width={GUTTER + 2} height={height} />
+        {views.map(
+          (view, id) =>
+            lookOf(view, id) === "lapsed" && (
+              <text key={id} class="lapse" x={xOf(current - 0.6)} y={yOf(id)}>
+                its hold has lapsed
+              </text>
+            ),
+        )}
         {views.map((_, id) => (
           <text
             key={id}

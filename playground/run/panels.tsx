@@ -62,9 +62,10 @@ const COLUMNS: [string, (view: ProcessView) => string | number | undefined][] = 
   ["Clock", ({ clock }) => clock],
   ["Stamp", ({ stamp }) => stamp],
   ["Votes for", ({ vote }) => one(vote)],
+  ["Queue", ({ queue }) => list(queue)],
   ["Has", ({ granted }) => list(granted)],
   ["Needs", ({ needs }) => list(needs)],
-  ["Queue", ({ queue }) => list(queue)],
+
   ["Token", ({ tokens }) => tokens?.join(" ")],
   ["Leader", ({ leader }) => one(leader ?? undefined)],
   ["Note", ({ note }) => note],
@@ -158,7 +159,7 @@ export function MessageList({ player, frame: { inFlight, colourOf }, selected }:
 function Swatch({ colour }: { colour: string }) {
   return (
     <svg class="swatch drawing" viewBox="-1 -1 2 2" aria-hidden="true">
-      <circle r="1" fill={colour} />
+      <circle r="0.9" fill={colour} />
     </svg>
   );
 }

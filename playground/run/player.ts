@@ -1,10 +1,10 @@
 import { useEffect, useReducer, useState } from "preact/hooks";
 import type { Choice } from "../../src/lab.js";
 import { advance, type Demand } from "../model/autopilot.js";
-import { MAX_STEPS, type Session } from "../model/session.js";
+import type { Session } from "../model/session.js";
 
 /** Steps a second. */
-export const SPEEDS = [0.5, 1, 2, 4, 10, 60, 600];
+export const SPEEDS = [0.5, 1, 2, 4, 10, 25, 60, 600];
 
 /** After a slow frame or a hidden tab, the run goes on from where it was. */
 const LONGEST_FRAME_MS = 100;
@@ -16,19 +16,23 @@ export function speedFor(steps: number, seconds: number): number {
 
 export type Player = ReturnType<typeof usePlayer>;
 
-/** Moves a session through time, and redraws after each move. With `demand` null, only the tape is played. */
-export function usePlayer(session: Session, demand: Demand | null) {
+/** Moves a session through time, and redraws after each move.  */
+export function usePlayer(session: Session, demand: Demand) {
   const [revision, redraw] = useReducer<number, void>((count) => count + 1, 0);
-  const [playingSession, setPlayingSession] = useState<Session>();
+  const [playback, setPlayback] = useState<{ session: Session; until: number }>();
   const [speed, setSpeed] = useState(2);
   const [endedAt, setEndedAt] = useState<unknown>();
-  const playing = playingSession === session;
-  const pause = () => setPlayingSession(undefined);
+  const playing = playback?.session === session;
+  const pause = () => setPlayback(undefined);
+  const play = (until = Infinity) => {
+    // A run that has ended in a bug has nowhere to go, so it plays again.
+    if (until === Infinity && session.position === session.length && session.violation()) session.seek(0);
+    setPlayback({ session, until });
+  };
   const here = () => session.now.steps.at(-1) ?? session;
 
   const step = () => {
-    if (demand === null && session.position === session.length) return false;
-    const moved = advance(session, demand ?? "manual");
+    const moved = advance(session, demand);
     setEndedAt(moved ? undefined : here());
     return moved;
   };
@@ -47,12 +51,12 @@ export function usePlayer(session: Session, demand: Demand | null) {
       previousMs = nowMs;
       if (owedSteps >= 1) redraw();
       for (; owedSteps >= 1; owedSteps--) {
-        if (!step() || session.violation()) return pause();
+        if (session.position >= playback.until || !step() || session.violation()) return pause();
       }
       frame = requestAnimationFrame(tick);
     });
     return () => cancelAnimationFrame(frame);
-  }, [playing, session, speed, demand]);
+  }, [playback, session, speed, demand]);
 
   return {
     session,
@@ -62,11 +66,11 @@ export function usePlayer(session: Session, demand: Demand | null) {
     setSpeed,
     /** The last attempt to go on found nothing to do. */
     ended: endedAt === here(),
-    play: () => setPlayingSession(session),
-    toggle: () => setPlayingSession(playing ? undefined : session),
+    play,
+    toggle: () => (playing ? pause() : play()),
     forward: () => byHand(step),
     seek: (position: number) => byHand(() => session.seek(position)),
-    can: (choice: Choice) => session.position < MAX_STEPS && session.now.isEnabled(choice),
+    can: (choice: Choice) => !session.limit && session.now.isEnabled(choice),
     /** Does not pause, so that a fault can be thrown into a playing run. */
     act(choice: Choice) {
       if (!this.can(choice)) return;

@@ -6,6 +6,7 @@ import type { Player } from "./player.js";
 
 /** Beyond this many, messages are dots, and the list names them. */
 const MAX_LABELLED = 24;
+const MAX_IN_LINE = 2;
 const MAX_ANIMATED_SPEED = 10;
 const SHARES = [0.5, 0.38, 0.62, 0.3, 0.7];
 const ASIDES = [0, 22, -22];
@@ -16,7 +17,16 @@ interface Props {
   place(id: number): Point;
 }
 
-const widthOf = ({ message }: Envelope) => 18 + 7.2 * message.type.length;
+/** The messages to draw, each with the number that it stands in for. A long line shows only its head. */
+function bundle(inFlight: readonly Envelope[]): Map<Envelope, number> {
+  const channels = Map.groupBy(inFlight, ({ from, to }) => `${from}-${to}`);
+  const drawn = new Map<Envelope, number>();
+  for (const line of channels.values()) {
+    if (line.length > MAX_IN_LINE) drawn.set(line[0] as Envelope, line.length - 1);
+    else for (const envelope of line) drawn.set(envelope, 0);
+  }
+  return drawn;
+}
 
 export function describeEnvelope({ message, from, to }: Envelope): string {
   return `${describeMessage(message)} from ${label(from)} to ${label(to)}`;
@@ -24,7 +34,9 @@ export function describeEnvelope({ message, from, to }: Envelope): string {
 
 /** The messages in flight. Each rests on its way until a step delivers it. */
 export function Traffic({ player, frame, place }: Props) {
-  const { inFlight, step, colourOf } = frame;
+  const { step, colourOf } = frame;
+  const behind = bundle(frame.inFlight);
+  const inFlight = [...behind.keys()];
   const previous = useRef(new Map<number, Point>());
   if (inFlight.length > MAX_LABELLED) return <Dots frame={frame} place={place} />;
 
@@ -42,14 +54,15 @@ export function Traffic({ player, frame, place }: Props) {
   });
   const pill = (envelope: Envelope) => {
     const [from, to] = [place(envelope.from), place(envelope.to)];
-    const width = widthOf(envelope);
+    const name = envelope.message.type + (behind.get(envelope) ? ` +${behind.get(envelope)}` : "");
+    const width = 18 + 7.2 * name.length;
     const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
     const stroke = colourOf(envelope.message.type);
     return (
       <>
         <title>{describeEnvelope(envelope)}</title>
         <rect x={-width / 2 - 5} y="-11" width={width + 10} height="22" rx="11" stroke={stroke} />
-        <text x="-6">{envelope.message.type}</text>
+        <text x="-6">{name}</text>
         <path
           d="M-4 -4L6 0L-4 4L-2 0z"
           fill={stroke}
@@ -118,7 +131,7 @@ function Dots({ frame: { inFlight, colourOf }, place }: Omit<Props, "player">) {
     paths.set(type, `${paths.get(type) ?? ""}M${at(spot)}h0`);
   });
   return (
-    <g class="dots">
+    <g class="dots" transform="scale(0.88)">
       {[...paths].map(([type, d]) => (
         <path key={type} d={d} stroke={colourOf(type)} />
       ))}

@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
-import { MAX_STEPS } from "../model/session.js";
+
 import { figure, Icon, Select } from "../parts/controls.js";
 import type { Frame } from "./frame.js";
 import { type Player, SPEEDS } from "./player.js";
@@ -17,10 +17,7 @@ export function Transport({ player, frame: { step, violation } }: { player: Play
   };
   useKeys(moves);
   const [headline, ...rules] = (step?.text ?? "Nothing has happened yet.").split(/(?<=\.) /);
-  const hint =
-    position >= MAX_STEPS
-      ? `A run ends at ${figure(MAX_STEPS)} steps.`
-      : "Nothing more happens by itself: pick a process and act.";
+  const hint = session.limit ?? "Nothing more happens by itself: pick a process and act.";
   return (
     <section class="card transport" aria-label="Playback">
       <div class="buttons">

@@ -9,13 +9,13 @@ export function WaitCycle({ cycle }: { cycle: readonly Wait[] }) {
   const labelled = count <= MAX_LABELLED;
   const ring = labelled ? 72 : 110;
   const radius = discRadius(2 * count, ring, 19);
-  // The control point that makes each arrow follow the circle.
-  const bow = -2 * ring * (1 - Math.cos(Math.PI / count)) * (count === 2 ? 0.7 : 1);
+  // The control point that bends each arrow towards the circle.
+  const bow = -2 * ring * (1 - Math.cos(Math.PI / count)) * 0.7;
   return (
     <g class="cycle">
       {cycle.map(({ waiter, via }, index) => {
         const [from, to] = [onRing(index, count, ring), onRing(index + 1, count, ring)];
-        const words = onRing(index + 0.5, count, count === 2 ? ring + 12 : ring + 26);
+        const words = onRing(index + 0.5, count, ring + 28);
         return (
           <g key={waiter} class="wait">
             <path d={arc(from, to, radius + 6, bow)} marker-end="url(#wait)" />

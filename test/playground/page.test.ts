@@ -1,0 +1,201 @@
+import { readFileSync } from "node:fs";
+import type { Browser, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { LESSONS } from "../../playground/lessons/lessons.js";
+import { algorithms, parseTrace, replayTrace } from "../../src/lab.js";
+import { launchChromium } from "../support/browser.js";
+import { servePlayground } from "./serve.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+let server: Awaited<ReturnType<typeof servePlayground>>;
+let browser: Browser;
+let page: Page;
+let complaints: string[];
+
+beforeAll(async () => {
+  server = await servePlayground();
+});
+beforeEach(async (context) => {
+  browser ??= await launchChromium(context);
+  complaints = [];
+  page = await browser.newPage({
+    reducedMotion: "reduce",
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
+  page.setDefaultTimeout(50_000);
+  page.on("console", (message) => complaints.push(message.text()));
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("request", (request) => {
+    if (!/^(blob:|file:|http:\/\/127\.0\.0\.1:)/.test(request.url())) complaints.push(request.url());
+  });
+});
+afterEach(async () => {
+  await page?.close();
+  expect(complaints ?? []).toEqual([]);
+});
+afterAll(async () => {
+  await browser?.close();
+  await server.stop();
+});
+
+const visit = (hash) => page.goto(`${server.url}#${hash}`);
+const press = (name, role = "button") => page.getByRole(role, { name, exact: true }).press("Enter");
+const see = (text) => page.getByText(text).first().waitFor();
+const alerted = (hasText) => page.getByRole("alert").filter({ hasText }).waitFor();
+const upload = (name, text) =>
+  page
+    .locator("input[type=file]")
+    .setInputFiles({ name, mimeType: "application/json", buffer: Buffer.from(text) });
+
+async function download(button) {
+  const [file] = await Promise.all([page.waitForEvent("download"), press(button)]);
+  return readFileSync(await file.path(), "utf8");
+}
+
+const SOLVERS = {
+  async choice({ answers, right }) {
+    await press(answers[(right + 1) % answers.length]);
+    await see("Not quite");
+    await press(answers[right]);
+  },
+  async stamps() {
+    expect(await page.locator(".marks circle + text").allTextContents()).toEqual([..."12abcdef"]);
+    await page.getByLabel("Stamp of b").fill("2");
+    await see("Take the larger");
+    for (const [index, stamp] of [..."133456"].entries())
+      await page.getByLabel(`Stamp of ${"abcdef"[index]}`).fill(stamp);
+  },
+  async base() {
+    for (const name of ["P2", "P4", "P5"]) await press(name);
+    await see("do not meet");
+    for (const name of ["P5", "P10"]) await press(name);
+  },
+};
+
+test.each(LESSONS)("the lesson $id can be done to its end, by keyboard", async ({ title, pages }) => {
+  await visit("lessons");
+  await page.getByRole("link", { name: title }).press("Enter");
+  for (const [index, { text, task }] of pages.entries()) {
+    await see(text);
+    if (task?.kind !== "base") {
+      await press("To the end");
+      await see(/Step (\d+) of \1\b/);
+    }
+    if (task) {
+      await SOLVERS[task.kind](task);
+      await see("✓ Right");
+    }
+    await press(index < pages.length - 1 ? "Next" : /Next lesson|All lessons/, "link");
+  }
+  await page.getByText(pages.at(-1).text).waitFor({ state: "detached" });
+});
+
+test("a run driven by hand comes back from its link, its trace and the address bar", async () => {
+  await visit("run?algorithm=ricart-agrawala&nodes=3");
+  await press("Request: P1");
+  await press("Deliver request(stamp 1) from P1 to P3");
+  await press("P2, idle");
+  await press("Crash: P2");
+  await press("Restart: P2");
+  await page.keyboard.press("ArrowLeft");
+  await see("Step 3 of 4");
+  await page.waitForURL(/at=3of4&steps=r1_d1-3_k2_b2$/);
+  const board = await page.locator(".board").textContent();
+  await press("Copy link");
+  await see("Copied");
+  const link = await page.evaluate(() => navigator.clipboard.readText());
+  const trace = await download("Save trace");
+  expect(replayTrace(parseTrace(trace)).steps).toHaveLength(4);
+  expect(await download("Save SVG")).toMatch(/^<svg.*P2 crashes/s);
+
+  await page.goto("about:blank");
+  await page.goto(link);
+  await press("P2, crashed");
+  await page.getByRole("button", { name: "Restart: P2" }).waitFor();
+  expect(await page.locator(".board").textContent()).toBe(board);
+  await press("New run");
+  await see("Step 0 of 0");
+  await upload("run.json", `\uFEFF${trace}`);
+  await see("Step 4 of 4");
+});
+
+test("every algorithm plays, and a token can be lost", async () => {
+  await visit("run");
+  await page.getByLabel("Speed").selectOption("600");
+  for (const { name } of algorithms) {
+    await page.getByLabel("Algorithm").selectOption(name);
+    await see("Step 0 of 0");
+    await press("Play");
+    await see(/Step [1-9]/);
+  }
+  await visit("run?algorithm=token-ring&nodes=3&steps=r3");
+  await press("Lose token from P1 to P2");
+  await alerted("P3 will wait for ever");
+});
+
+test("Find a bug loads a deadlock and two holders, clears a right algorithm, and can be cancelled", async () => {
+  const search = async (query) => {
+    await visit(`run?${query}`);
+    await see("Step 0 of 0");
+    await page.locator(".finder").waitFor({ state: "detached" });
+    await press("Find a bug");
+  };
+  await search("algorithm=maekawa-basic&nodes=3");
+  await alerted("Deadlock: P1 waits for P2");
+  expect(await page.locator(".cycle .name").allTextContents()).toEqual(["P1", "P2", "P3"]);
+  await search("algorithm=lamport&nodes=2&fifo=false");
+  await alerted("P1 and P2 are in the critical section at once");
+  await search("algorithm=ricart-agrawala&nodes=3");
+  await see("No bug in any of the 2,049 states");
+  await search("algorithm=lamport&nodes=13");
+  await see(/events: [1-9][\d,]* states/);
+  await press("Cancel");
+  await see("Cancelled");
+  await expect.poll(() => page.workers().length, { timeout: 50_000 }).toBe(0);
+});
+
+test("damaged links and files get a message, and their text stays text", async () => {
+  await visit(`run?algorithm=${encodeURIComponent(MARKUP)}`);
+  await alerted(`There is no algorithm "${MARKUP}"`);
+  await visit("lessons/deadlock/99");
+  await alerted("no such lesson");
+  await visit("nowhere");
+  await alerted('no page "nowhere"');
+  await upload(`${MARKUP}.json`, MARKUP);
+  await alerted(`Cannot open ${MARKUP}.json. The trace is not valid JSON`);
+  await upload("big.json", " ".repeat(5_000_001));
+  await alerted("larger than 5 MB");
+  expect(await page.locator("main img").count()).toBe(0);
+});
+
+test("the quorum view draws the Fano plane, and checks and runs a typed table", async () => {
+  await visit("quorums");
+  await see("The Fano plane");
+  await page.getByLabel("And of").selectOption("1");
+  await see("R1 = {1, 2, 4} and R2 = {2, 3, 5} share P2");
+  await page.getByLabel("Quorums", { exact: true }).selectOption("own");
+  await page.getByLabel("One set a line").fill("1\n2");
+  await alerted("do not meet");
+  await page.getByLabel("One set a line").fill("1 2 3\n2 3\n3");
+  await press("Run Maekawa on these quorums", "link");
+  await see("a quorum table of its own");
+});
+
+test("opened as a file on a phone, every view works and fits", async () => {
+  await page.setViewportSize({ width: 340, height: 700 });
+  await page.goto(new URL("../../dist/playground/index.html", import.meta.url).href);
+  for (const [name, text] of [
+    ["Run", "Space and time"],
+    ["Lessons", "Lamport clocks"],
+    ["Compare", "Chang-Roberts"],
+    ["Quorums", "The Fano plane"],
+  ]) {
+    await press(name, "link");
+    await see(text);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(340);
+  }
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await background();
+  await press("Switch between light and dark");
+  expect(await background()).not.toBe(light);
+});
