@@ -1,6 +1,7 @@
 import { execSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
+import { bundleCommands } from "./bundle-commands.js";
 import { bundlePromClient } from "./bundle-prom-client.js";
 
 /** A thread's or a process's program ships as a string: an application's bundler would leave a file behind. */
@@ -21,4 +22,5 @@ embed("src/net/renewal-worker.ts", "RENEWAL_SOURCE", "src/net/renewal-source.gen
 embed("src/net/local/voter-process.ts", "VOTER_SOURCE", "src/net/local/voter-source.generated.ts");
 execSync("npx tsc", { stdio: "inherit" });
 await bundlePromClient();
+await bundleCommands();
 execSync("npx tsc -p playground && npx vite build playground", { stdio: "inherit" });

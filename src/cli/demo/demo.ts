@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { EXIT, exitCodeOfSignal, Failure } from "../exit.js";
 import { exitWhenUnread, exitWith, jsonLine, table } from "../output.js";
+import { REPLICA_PROGRAM } from "../programs.js";
 import { type Entry, lockWorked, type Tally, tally } from "./ledger.js";
 import type { Order, Report } from "./replica.js";
 
@@ -22,7 +23,7 @@ export async function demo(asJson: boolean): Promise<void> {
   const say: Say = asJson ? () => {} : console.log;
   const voters = await freeAddresses();
   const folder = mkdtempSync(join(tmpdir(), "quorlock-demo-"));
-  const replicas = voters.map(() => fork(new URL("./replica.js", import.meta.url)));
+  const replicas = voters.map(() => fork(REPLICA_PROGRAM));
   process.on("exit", () => {
     for (const replica of replicas) replica.kill("SIGKILL");
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });

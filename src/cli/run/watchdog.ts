@@ -1,6 +1,6 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
-import { fileURLToPath } from "node:url";
+import { WATCHDOG_PROGRAM } from "../programs.js";
 import type { FamilyTraits } from "./family.js";
 
 /** Each replaces the one before. Times are on the monotonic clock. */
@@ -21,7 +21,7 @@ export class Watchdog {
 
   constructor() {
     const env = Object.entries(process.env).filter(([name]) => !/^(NODE|QUORLOCK)_/.test(name));
-    this.child = spawn(process.execPath, [fileURLToPath(new URL("./watchdog-main.js", import.meta.url))], {
+    this.child = spawn(process.execPath, [WATCHDOG_PROGRAM], {
       // Out of reach of whatever stops or kills this process's group.
       detached: true,
       stdio: ["pipe", "pipe", "ignore"],
