@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { configError, messageOf, printable } from "../../protocol/errors.js";
 import type { VoterStats } from "../../protocol/runtime.js";
 import { parseBindAddress } from "../address.js";
@@ -34,6 +33,18 @@ interface MonitoredManager {
 
 type Monitored = MonitoredVoter | MonitoredManager;
 
+/** The parts of Node's request and response that are used, so that these types need no @types/node. */
+interface HttpRequest {
+  readonly url?: string | undefined;
+  readonly method?: string | undefined;
+}
+
+interface HttpResponse {
+  readonly headersSent: boolean;
+  setHeader(name: string, value: string): unknown;
+  writeHead(status: number, headers: Record<string, string>): { end(body: string): unknown };
+}
+
 export interface Readiness {
   readonly ready: boolean;
   /** One line, such as `voting`. */
@@ -44,7 +55,7 @@ export interface Monitor {
   /** With a `self`, whether that voter votes, in this process or a sibling. Without, whether there is a quorum. */
   readiness(): Readiness;
   /** Answers `/metrics` and `/ready`. Other paths go to `next`, as in Express, or get 404. */
-  handler(request: IncomingMessage, response: ServerResponse, next?: () => void): void;
+  handler(request: HttpRequest, response: HttpResponse, next?: () => void): void;
   /** Adds the metrics to the application's own prom-client registry. */
   register(registry: MetricsRegistry): Promise<void>;
   /** Serves `handler` on `host:port`, or `:port` for every interface. It does not keep the process alive. */
