@@ -37,7 +37,9 @@ function checkSockets(teams, results, report) {
   for (const { contender, workload, runs } of results) {
     if (!WORKLOADS[workload].crossesSocket || !teams.find(({ id }) => id === contender).cluster) continue;
     const fewest = Math.min(...runs.map(({ messages }) => messages));
-    if (fewest >= MIN_MESSAGES_PER_CYCLE) continue;
+    // Two tasks of one process that draw the same name at once share a ticket: one cycle in 1,600 on `wide`.
+    const { tasks, names = Number.POSITIVE_INFINITY } = WORKLOADS[workload];
+    if (fewest >= MIN_MESSAGES_PER_CYCLE * (1 - (2 * (tasks - 1)) / names)) continue;
     const cause = `${figure(fewest)} messages a cycle, so some cycles crossed no socket`;
     report.problem(`${contender} on ${workload}`, new Error(cause));
   }
