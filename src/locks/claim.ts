@@ -75,10 +75,18 @@ export class Claim implements Waiter {
 
   /** Call when `decided` has settled, just before the caller's code. False if that must not run. */
   begin(): boolean {
+    // Another caller's code, or a pause, may have come between the grant and now.
+    this.claims.runtime.refresh();
+    if (this.loss) this.abandon(this.loss);
     if (this.isAbandoned) return false;
+    this.hold();
+    return true;
+  }
+
+  /** From here on it is too late to withdraw. */
+  hold(): void {
     this.stopListening?.();
     if (this.phase === "granted") this.phase = "held";
-    return true;
   }
 }
 

@@ -23,6 +23,7 @@ export class Claims {
   readonly counts: LockCounts = { held: 0, waiting: 0, acquired: 0, busy: 0, timedOut: 0, lost: 0 };
   open = new Map<number, Claim>();
   private lastCaller = 0;
+  private readonly untold: (() => void)[] = [];
 
   constructor(
     readonly runtime: Runtime,
@@ -32,10 +33,10 @@ export class Claims {
   ) {}
 
   /** Throws if the cluster refuses this process; every later failure goes to `fail`. */
-  ask(name: string, wish: Wish, fail: (reason: unknown) => void): Claim {
+  ask(name: string, wish: Wish, fail: (reason: unknown) => void, timeoutMs = wish.timeoutMs): Claim {
     const claim = new Claim(this, ++this.lastCaller, name, wish, fail);
     this.availability.admit(claim);
-    const { mode, kind, limit, value, signal, timeoutMs } = wish;
+    const { mode, kind, limit, value, signal } = wish;
     this.open = rebuilt(this.open, claim.caller).set(claim.caller, claim);
     this.counts.waiting++;
     if (signal) claim.stopListening = onAbort(signal, () => claim.abandon(signal.reason));
@@ -81,7 +82,9 @@ export class Claims {
     this.counts.waiting--;
     this.counts.held++;
     this.counts.acquired++;
-    this.runtime.pace(claim.decide);
+    // TLS takes no write until the turn after its last, and `process.exit()` needs one to keep this lock.
+    if (claim.wish.holdAtLeastMs > 0) this.runtime.after(0, claim.decide);
+    else this.runtime.pace(claim.decide);
     this.observer.changed();
   }
 
@@ -112,17 +115,15 @@ export class Claims {
     const reason = new DOMException(`The lock ${quote(claim.name)} was stolen.`, "AbortError");
     this.lose(claim, reason);
     this.end(claim);
-    claim.fail(reason);
+    this.tell(() => claim.fail(reason));
   }
 
   /** The requester has stopped for good. */
   failed(error: unknown): void {
-    for (const claim of this.granted()) {
-      this.lose(
-        claim,
-        lostError(claim.name, `quorlock stopped on an internal error (${messageOf(error)})`, error),
-      );
-    }
+    const why = `quorlock stopped on an internal error (${messageOf(error)})`;
+    this.tell(() => {
+      for (const claim of this.granted()) this.lose(claim, lostError(claim.name, why, error));
+    });
   }
 
   /** The process is ending: the voters release everything but what `holdAtLeastMs` still covers. */
@@ -131,8 +132,9 @@ export class Claims {
     const granted = this.granted();
     const kept = granted.filter((claim) => this.owedMs(claim) > 0);
     const keepMs = kept.reduce((most, claim) => Math.max(most, this.owedMs(claim)), 0);
-    for (const claim of granted) claim.lose(lostError(claim.name, "the process is exiting"));
+    // First, so that no abort listener can release what is to be kept. Nothing is written until they have run.
     this.runtime.command({ type: "exit", keep: kept.map(({ caller }) => caller), keepMs });
+    for (const claim of granted) claim.lose(lostError(claim.name, "the process is exiting"));
   }
 
   private granted(): Claim[] {
@@ -158,9 +160,23 @@ export class Claims {
   private lose(claim: Claim, reason: Error): void {
     if (claim.loss) return;
     this.counts.lost++;
-    claim.lose(reason);
+    claim.loss = reason;
     this.observer.lost(claim, reason);
-    if (claim.phase === "lingering") this.leave(claim);
+    this.tell(() => {
+      claim.lose(reason);
+      if (claim.phase === "lingering") this.leave(claim);
+    });
+  }
+
+  /**
+   * Runs what may call back in, such as abort listeners, once every loss of this moment is recorded, and one
+   * after another: each call delivers the next event, so thousands of losses would overflow the stack.
+   */
+  private tell(task: () => void): void {
+    if (this.untold.push(task) > 1) return;
+    this.runtime.command({ type: "check" });
+    for (const next of this.untold) next();
+    this.untold.length = 0;
   }
 
   private end(claim: Claim): void {
@@ -189,7 +205,7 @@ export class Claims {
     const who =
       labels.length > 0
         ? `it is held by ${named}${more}`
-        : "it was not granted in time, and nobody holds it now";
+        : "it was not granted in time, and the voters name no holder now";
     const message = `Cannot ${claim.aim} within ${claim.wish.timeoutMs} ms: ${who}. Try later, or wait longer.`;
     claim.fail(new QuorlockError("QUORLOCK_TIMEOUT", message));
   }

@@ -44,6 +44,8 @@ export async function elect<T>(
   );
   try {
     while (!isOver()) {
+      // The loss of the last term must not pass for the reason why this one cannot be asked for.
+      claim = undefined as Claim | undefined;
       const term = await new Promise<Claim>((resolve, reject) => {
         const asked = claims.ask(name, { ...PLAIN_WISH, value }, reject);
         claim = asked;
@@ -52,7 +54,7 @@ export async function elect<T>(
         if (isOver() || claim?.loss) return undefined;
         throw error;
       });
-      if (!term?.begin()) continue;
+      if (!term?.begin() || term.loss) continue;
       try {
         const result = await callback(new HeldLock(term));
         claims.finish(term);

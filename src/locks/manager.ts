@@ -180,24 +180,24 @@ export class LockManager implements AsyncDisposable {
 
   /** Rejects the waiters, ends campaigns, lets the holders finish, then stops. Safe to repeat. */
   close(): Promise<void> {
-    this.#closed ??= this.#close();
+    if (this.#closed) return this.#closed;
+    // Set before anything aborts, since a listener may call this again.
+    let stop = (): void => {};
+    this.#closed = new Promise<void>((resolve) => {
+      stop = resolve;
+    }).then(() => {
+      this.#claims.exit();
+      return this.#runtime.stop();
+    });
+    this.#closing.abort(new DOMException("The lock manager is closing.", "AbortError"));
+    this.#availability.end("the lock manager was closed");
+    if (this.#isBusy) this.#whenIdle = stop;
+    else stop();
     return this.#closed;
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
-  }
-
-  async #close(): Promise<void> {
-    this.#closing.abort(new DOMException("The lock manager is closing.", "AbortError"));
-    this.#availability.end("the lock manager was closed");
-    if (this.#isBusy) {
-      await new Promise<void>((resolve) => {
-        this.#whenIdle = resolve;
-      });
-    }
-    this.#claims.exit();
-    await this.#runtime.stop();
   }
 
   #endings(signal: AbortSignal | undefined): AbortSignal[] {

@@ -46,7 +46,15 @@ export class Observations {
     const observer: Observer = { unread: [], wake() {} };
     const watched = this.join(name, observer);
     const isOver = (): boolean => endings.some(({ aborted }) => aborted);
-    const listeners = endings.map((signal) => onAbort(signal, () => observer.wake()));
+    // Not left to `finally` alone, which runs only if somebody reads on.
+    const leave = (): void => {
+      for (const stopListening of listeners) stopListening();
+      observer.wake();
+      if (!watched.observers.delete(observer) || watched.observers.size > 0) return;
+      this.watched.delete(name);
+      this.runtime.command({ type: "watch", name, on: false });
+    };
+    const listeners = endings.map((signal) => onAbort(signal, leave));
     try {
       while (!isOver()) {
         if (observer.unread.length === 0) {
@@ -59,12 +67,7 @@ export class Observations {
           : null;
       }
     } finally {
-      for (const stopListening of listeners) stopListening();
-      watched.observers.delete(observer);
-      if (watched.observers.size === 0) {
-        this.watched.delete(name);
-        this.runtime.command({ type: "watch", name, on: false });
-      }
+      leave();
     }
   }
 

@@ -16,21 +16,26 @@ export async function requestAll(
 ): Promise<void> {
   const { runtime } = claims;
   const taken = new Map<string, Claim>();
+  let hasFailed = false;
   const giveBack = (): void => {
     for (const claim of taken.values()) claim.withdraw();
   };
   const fail = (reason: unknown): void => {
-    giveBack();
     reject(reason);
+    if (hasFailed) return;
+    hasFailed = true;
+    giveBack();
   };
   runtime.refresh();
   const deadline = runtime.now + wish.timeoutMs;
   try {
     for (const name of [...new Set(names)].sort()) {
       const timeoutMs = Math.max(Math.ceil(deadline - runtime.now), 0);
-      const claim = claims.ask(name, { ...wish, timeoutMs }, fail);
+      const claim = claims.ask(name, wish, fail, timeoutMs);
       taken.set(name, claim);
       claim.onLoss = fail;
+      // Asking is also when the lapse of an earlier lock is noticed.
+      if (hasFailed) giveBack();
       await claim.decided;
       if (claim.isAbandoned || claim.loss) return;
       if (claim.token > 0) continue;
@@ -45,13 +50,15 @@ export async function requestAll(
   runtime.refresh();
   const held = [...taken.values()];
   if (held.some((claim) => claim.isAbandoned || claim.loss)) return;
+  // The work needs every lock, so the loss of one aborts the signals of all.
+  const interruptAll = (reason: Error): void => {
+    for (const claim of held) claim.onLoss = undefined;
+    for (const claim of held) claim.interrupt(reason);
+  };
   for (const claim of held) {
-    claim.begin();
+    claim.hold();
     claim.grantedAt = runtime.now;
-    // The work needs every lock, so the loss of one aborts the signals of all.
-    claim.onLoss = (reason) => {
-      for (const each of held) each.interrupt(reason);
-    };
+    claim.onLoss = interruptAll;
   }
   const locks = names.map((name) => new HeldLock(taken.get(name) as Claim));
   runWith(held, callback, locks, resolve, reject);

@@ -37,6 +37,8 @@ export function dial<In, Out>(
   const socket: Socket =
     security.kind === "insecure" ? connectTcp(target) : connectTls({ ...target, ...clientOptions(security) });
   const connection = new Connection(socket, "client", route.dialect, route.traffic, listener);
+  // For each further address of a name, Node makes a new handle, which is referenced again.
+  socket.once("connect", () => socket.unref());
   socket.once(security.kind === "insecure" ? "connect" : "secureConnect", () => connection.greet());
 
   const giveUp = (): void => {

@@ -27,6 +27,8 @@ export class RenewalThread {
       this.worker = new Worker(RENEWAL_SOURCE, options).on("error", warn);
       this.worker.unref();
     } catch (error) {
+      // Nobody would ever read what is shared.
+      port1.close();
       warn(error);
     }
     for (const shared of this.latest.values()) port1.postMessage(shared);

@@ -1,0 +1,42 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test, vi } from "vitest";
+import { serve } from "../../src/index.js";
+import { Voter } from "../../src/protocol/voter/voter.js";
+import { freeAddresses, primeVoters, SECRET, startCluster, temporaryFolder } from "../support/cluster.js";
+
+const FIXTURE = join(import.meta.dirname, "../fixtures/ending-client.js");
+const ONE = { size: 1, leaseMs: 600_000 };
+
+async function run(way, options) {
+  const args = [FIXTURE, way, JSON.stringify(options)];
+  return (await promisify(execFile)(process.execPath, args, { timeout: 20_000 })).stdout;
+}
+
+test("the application's own exit listeners still have the lock, which then passes on", async () => {
+  const cluster = await startCluster(ONE);
+  expect(await run("exit-listener", cluster.options)).toBe("true");
+  await cluster.client().request("x", () => {});
+});
+
+test.for(["release-on-abort", "exit-at-grant"])("holdAtLeastMs outlasts %s", async (way, context) => {
+  const cluster = await startCluster(ONE);
+  const receive = vi.spyOn(Voter.prototype, "receive");
+  context.onTestFinished(() => void vi.restoreAllMocks());
+  await run(way, cluster.options);
+  await expect.poll(() => cluster.servers[0].stats().clients, { timeout: 30_000 }).toBe(0);
+  const types = receive.mock.calls.map(([, { type }]) => type);
+  expect(types.filter((type) => type === "release" || type === "linger")).toEqual(["linger"]);
+});
+
+test("an idle process ends although it reached its voter at a name's second address", async (context) => {
+  const [listen] = await freeAddresses(1);
+  const self = listen.replace("127.0.0.1", "localhost");
+  const options = { voters: [self], secret: SECRET, stateDir: temporaryFolder(), leaseMs: 600_000 };
+  await primeVoters({ ...options, listen });
+  const voter = serve({ ...options, self, listen });
+  context.onTestFinished(() => voter.close());
+  await run("second-address", options);
+  expect(voter.stats().grants).toBe(1);
+});
