@@ -74,6 +74,13 @@ export class Fleet {
     return Promise.all(indexes.map((index) => this.hosts[index].run(untilVoting)));
   }
 
+  /** The number of the voter with the most grants, which is surely in somebody's quorum. */
+  async busiestVoter() {
+    const grantsOf = ({ voter, locks }) => (voter?.stats() ?? locks.stats().voter).grants;
+    const grants = await Promise.all(this.hosts.map((host) => host.run(grantsOf)));
+    return grants.indexOf(Math.max(...grants));
+  }
+
   /** The voter's next start finds no state file. */
   wipe(index) {
     this.#own[index].stateDir = join(this.options.stateDir, `disk-${++this.#disks}`);
