@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { startProxy } from "./proxy.js";
 import { Replica } from "./replica.js";
 
-// Processes start one at a time: a burst of them would starve the leases of those that already run.
-let lastStart = Promise.resolve();
+// Processes start two at a time: a burst of them would starve the leases of those that already run.
+const lastStarts = [Promise.resolve(), Promise.resolve()];
 
 /** The processes of one cluster. `options` are those of `connect`, with a `stateDir`. */
 export class Fleet {
@@ -32,7 +32,7 @@ export class Fleet {
 
   /** A process that has not connected yet. `launch` is for the constructor of Replica. */
   spawn(launch) {
-    const starting = lastStart.then(async () => {
+    const starting = lastStarts.shift().then(async () => {
       if (this.#isClosed) throw new Error("The fleet is closed.");
       const replica = new Replica(launch);
       this.#replicas.add(replica);
@@ -40,7 +40,7 @@ export class Fleet {
       await replica.said("started");
       return replica;
     });
-    lastStart = starting.catch(() => {});
+    lastStarts.push(starting.catch(() => {}));
     return starting;
   }
 

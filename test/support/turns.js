@@ -3,7 +3,7 @@ import { expect } from "vitest";
 /** For `Replica.run`: takes "job" again and again in `tasks` loops, until told to stop. */
 export async function takeTurns(
   { locks, say, now, sleep, told },
-  { tasks = 1, holdMs = 2, options = {} } = {},
+  { tasks = 1, holdMs = 10, options = {} } = {},
 ) {
   let isOver = false;
   told("stop").then(() => {
@@ -35,8 +35,8 @@ export async function takeTurns(
 export function moreTurns(replicas, count) {
   return Promise.all(
     replicas.map((replica) => {
-      const goal = replica.all("turn").length + count;
-      return replica.said("turn", () => replica.all("turn").length >= goal);
+      let left = replica.all("turn").length + count;
+      return replica.said("turn", () => --left === 0);
     }),
   );
 }
