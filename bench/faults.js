@@ -4,7 +4,7 @@ import { PAUSES, RESTARTS } from "./faults/cases.js";
 import { printRow, runCommand, withFleet } from "./harness/fleet.js";
 import { duration } from "./harness/format.js";
 
-const TRIALS = 3;
+const TRIALS = 2;
 const RESTART_STAGGER_MS = 1500;
 
 function report([what, targetMs], trials) {

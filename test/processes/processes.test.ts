@@ -1,7 +1,7 @@
 import { vi } from "vitest";
 
 // These tests mostly wait for leases, and only tests of one file can wait together. The longest come first.
-vi.setConfig({ maxConcurrency: 10, testTimeout: 180_000 });
+vi.setConfig({ maxConcurrency: 6, testTimeout: 180_000 });
 await import("./waiters.js");
 await import("./leaders.js");
 await import("./chaos.js");
