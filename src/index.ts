@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import { LockManager } from "./locks/manager.js";
 import { CLIENT_OPTIONS, type ClientOptions, parseClient } from "./net/client-options.js";
 import {
@@ -51,6 +52,7 @@ export function local(options: LocalOptions = {}): LockManager {
   const client = parseClient(options);
   const folder = localFolder(options.namespace);
   const guardPid = numberIn("guardPid", options.guardPid ?? 0, 0, 2 ** 31 - 1);
+  if (!Number.isInteger(guardPid)) throw configError(`guardPid must be a whole number, not ${guardPid}.`);
   const cluster = localCluster(parseLease(options.leaseMs));
   const runtime = new NetworkRuntime(cluster, client, (context) => new LocalLine(folder, guardPid, context));
   return new LockManager(runtime, client.noQuorumMs);

@@ -1,6 +1,7 @@
 import { connect as connectTcp, isIP, type OnReadOpts, type Socket } from "node:net";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { connect as connectTls } from "node:tls";
+import type { Trouble } from "../protocol/requester/types.js";
 import type { Traffic } from "../protocol/runtime.js";
 import type { Address } from "./address.js";
 import { Connection, type ConnectionListener, type Dialect } from "./connection.js";
@@ -8,6 +9,8 @@ import { clientOptions, type Security } from "./security.js";
 
 /** From the answer of DNS to the peer's preamble. */
 export const DIAL_TIMEOUT_MS = 2500;
+
+export const NO_ANSWER: Trouble = { state: "down", detail: "it does not answer" };
 
 /** Shared by every connection: each read is parsed before the next begins. */
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
@@ -19,10 +22,25 @@ export interface Route<In, Out> {
   readonly traffic: Traffic;
 }
 
-/** Opens one connection, and looks the host up afresh for it. */
+const round: (() => void)[] = [];
+
+/**
+ * Nothing can unreference a TCP connect that is under way. So those to silent addresses end together, which
+ * leaves a moment in which an idle process can end.
+ */
+function endWithRound(end: () => void): void {
+  if (round.push(end) > 1) return;
+  const endAll = (): void => {
+    for (const each of round.splice(0)) each();
+  };
+  setTimeout(() => setImmediate(endAll), DIAL_TIMEOUT_MS).unref();
+}
+
+/** Opens one connection, and looks the host up afresh for it. `followsSilence`: the last ended with NO_ANSWER. */
 export function dial<In, Out>(
   route: Route<In, Out>,
   listener: ConnectionListener<In, Out>,
+  followsSilence = false,
 ): Connection<In, Out> {
   const { address, security } = route;
   const onread: OnReadOpts = {
@@ -42,10 +60,11 @@ export function dial<In, Out>(
   socket.once(security.kind === "insecure" ? "connect" : "secureConnect", () => connection.greet());
 
   const giveUp = (): void => {
-    if (!connection.isOpen) connection.fail({ state: "down", detail: "it does not answer" });
+    if (!connection.isOpen) connection.fail(NO_ANSWER);
   };
   let timer: NodeJS.Timeout | undefined;
   const startTimer = (): void => {
+    if (followsSilence) endWithRound(() => socket.connecting && giveUp());
     timer = setTimeout(() => setImmediate(giveUp), DIAL_TIMEOUT_MS).unref();
   };
   if (path === undefined && !isIP(host)) socket.once("lookup", startTimer);

@@ -1,4 +1,5 @@
 import { hkdfSync } from "node:crypto";
+import { isIP } from "node:net";
 import { type ConnectionOptions, createSecureContext, type TlsOptions } from "node:tls";
 import { configError, messageOf } from "../protocol/errors.js";
 
@@ -80,11 +81,16 @@ function parseCertificates(tls: Certificates): Security {
   } catch (cause) {
     throw configError(`tls is not usable: ${messageOf(cause)}. Check that key belongs to cert.`, { cause });
   }
-  return { kind: "tls", pem, servername: tls.servername };
+  const { servername } = tls;
+  if (servername !== undefined && (typeof servername !== "string" || isIP(servername))) {
+    throw configError("tls.servername must be a host name. Leave it out to check each voter's own address.");
+  }
+  return { kind: "tls", pem, servername };
 }
 
 type Encrypted = Exclude<Security, { kind: "insecure" }>;
 
+/** @internal */
 export function clientOptions(security: Encrypted): ConnectionOptions {
   if (security.kind === "tls") {
     return {
@@ -103,6 +109,7 @@ export function clientOptions(security: Encrypted): ConnectionOptions {
   };
 }
 
+/** @internal */
 export function serverOptions(security: Encrypted): TlsOptions {
   if (security.kind === "secret") return { ...KEY_ONLY, pskCallback: () => security.key };
   // The listener refuses an unauthorised client itself, so that it can say why.

@@ -5,7 +5,7 @@ import type { VoterStats } from "../protocol/runtime.js";
 import { PING } from "../protocol/timing.js";
 import type { Address } from "./address.js";
 import { Backoff } from "./backoff.js";
-import { dial, type Route } from "./dial.js";
+import { dial, NO_ANSWER, type Route } from "./dial.js";
 import type { Driver } from "./driver.js";
 import type { Channel } from "./voter-server.js";
 
@@ -30,6 +30,7 @@ export class VoterLine {
   protected isStopped = false;
   protected hasBeenServed = false;
   protected readonly backoff: Backoff;
+  private wasSilent = false;
 
   constructor(
     protected readonly context: LineContext,
@@ -51,12 +52,17 @@ export class VoterLine {
       {
         opened: () => {
           hasOpened = true;
+          this.wasSilent = false;
           this.backoff.opened();
           driver.connected(voter);
         },
         messages: (messages, connection) => driver.receiveAll(voter, messages, connection),
-        closed: (trouble) => this.ended(hasOpened, trouble),
+        closed: (trouble) => {
+          this.wasSilent = trouble === NO_ANSWER;
+          this.ended(hasOpened, trouble);
+        },
       },
+      this.wasSilent,
     );
   }
 

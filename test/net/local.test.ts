@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { local } from "../../src/index.js";
 import { latestGeneration, takeOver } from "../../src/net/local/generations.js";
-import { bePresent } from "../../src/net/local/presence.js";
+import { bePresent, isRunning } from "../../src/net/local/presence.js";
 import { statusWhere, temporaryFolder, untilPending } from "../support/cluster.js";
 
 const FIXTURE = join(import.meta.dirname, "../fixtures/local-client.js");
@@ -105,6 +105,26 @@ test("after everything is killed the lock is free at once, with a greater token"
   expect(await locks.request("x", (lock) => lock.token)).toBeGreaterThan(token);
   const marks = () => readdirSync(folder).filter((name) => name.startsWith("client."));
   await expect.poll(marks, { timeout: 30_000 }).toEqual([`client.${locks.clientId}`]);
+});
+
+test("a holder whose files are removed lists itself again, so the next voter waits for it", async () => {
+  const holder = start(FIXTURE, "hold");
+  await nextLine(holder);
+  const { pid } = latestGeneration(folder);
+  for (const name of readdirSync(folder)) if (/^(client|s)\./.test(name)) rmSync(join(folder, name));
+  process.kill(pid, "SIGKILL");
+  await expect.poll(() => latestGeneration(folder).number, { timeout: 30_000 }).toBe(2);
+  expect(await manager().request("x", { ifAvailable: true }, Boolean)).toBe(false);
+});
+
+test("a guard that belongs to another user counts as running", () => {
+  const kill = vi.spyOn(process, "kill").mockImplementation(() => {
+    throw Object.assign(new Error("kill EPERM"), { code: "EPERM" });
+  });
+  const answer = isRunning(process.pid);
+  kill.mockRestore();
+  expect(answer).toBe(true);
+  expect(() => local({ guardPid: 1.5 })).toThrow(/guardPid must be a whole number/);
 });
 
 test("holdAtLeastMs outlasts process.exit()", async () => {

@@ -55,6 +55,8 @@ describe("certificates", () => {
     expect(await refusal({ tls: { ...tls, ca: theirs().ca } })).toMatch(/AUTH.*TLS failed/);
     expect(await refusal({ tls: { ...tls, servername: "other.test" } })).toMatch(/AUTH.*ALTNAME/);
     expect(await refusal({ tls: undefined, secret: "s".repeat(32) })).toMatch(/AUTH/);
+    for (const servername of [7, "127.0.0.1"])
+      expect(() => cluster.client({ tls: { ...tls, servername } })).toThrow(/tls.servername must be a host/);
     expect(() => cluster.client({ tls: { ...tls, key: ours().key } })).toThrow(/key belongs to cert/);
   });
 

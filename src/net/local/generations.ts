@@ -19,7 +19,16 @@ function listNumbers(folder: string): number[] {
     .map((name) => Number(name.slice(PREFIX.length)));
 }
 
+/** A new voter removes the file of the one before, perhaps just as it is being read. */
 export function latestGeneration(folder: string): Generation | undefined {
+  try {
+    return readLatest(folder);
+  } catch {
+    return readLatest(folder);
+  }
+}
+
+function readLatest(folder: string): Generation | undefined {
   const number = Math.max(0, ...listNumbers(folder));
   if (number === 0) return undefined;
   const [id = "", pid] = readFileSync(join(folder, PREFIX + number), "utf8").split(" ");

@@ -6,7 +6,7 @@ import type { Trouble } from "../../protocol/requester/types.js";
 import { type LineContext, VoterLine } from "../voter-line.js";
 import { securePrivateFolder, socketOf } from "./folder.js";
 import { latestGeneration } from "./generations.js";
-import { bePresent } from "./presence.js";
+import { bePresent, stayPresent } from "./presence.js";
 import { VOTER_SOURCE } from "./voter-source.generated.js";
 
 /** How long others leave the start of a voter to the process that has begun it. */
@@ -15,30 +15,30 @@ const REDIAL_MS = 25;
 
 /** The line to this machine's voter, which it starts if none is running. */
 export class LocalLine extends VoterLine {
-  private readonly present: Promise<void>;
-  private leave = (): void => {};
+  private present: Promise<void> = Promise.resolve();
+  /** No presence ends before the manager does: a voter would take that for this client's death. */
+  private readonly leaves: (() => void)[] = [];
   private generation = 0;
 
   constructor(
     private readonly folder: string,
-    guardPid: number,
+    private readonly guardPid: number,
     context: LineContext,
   ) {
     super(context, REDIAL_MS);
     securePrivateFolder(folder);
-    this.present = bePresent(folder, context.clientId, guardPid).then((leave) => {
-      this.leave = leave;
-    });
   }
 
   override connect(): void {
-    // A voter that starts must be able to find every client that may have a vote.
-    this.present.then(() => this.dialLatest()).catch((error: unknown) => this.giveUp(error));
+    this.present = this.present
+      .then(() => this.beListed())
+      .then(() => this.dialLatest())
+      .catch((error: unknown) => this.giveUp(error));
   }
 
   override async dispose(): Promise<void> {
-    await this.present.catch(() => {});
-    this.leave();
+    await this.present;
+    for (const leave of this.leaves) leave();
   }
 
   protected override ended(hadOpened: boolean, trouble: Trouble): void {
@@ -51,22 +51,21 @@ export class LocalLine extends VoterLine {
     }
   }
 
-  private dialLatest(): void {
+  /** A voter that starts must be able to find every client that may have a vote, also after a cleaning of /tmp. */
+  private async beListed(): Promise<void> {
     if (this.isStopped) return;
-    securePrivateFolder(this.folder);
-    const latest = this.findLatest();
+    const { folder, context, guardPid, leaves } = this;
+    securePrivateFolder(folder);
+    if (leaves.length > 0 && stayPresent(folder, context.clientId, guardPid)) return;
+    leaves.push(await bePresent(folder, context.clientId, guardPid));
+  }
+
+  private dialLatest(): void {
+    if (this.isStopped || this.channel) return;
+    const latest = latestGeneration(this.folder);
     this.generation = latest?.number ?? 0;
     this.address = socketOf(this.folder, latest?.id ?? "none");
     super.connect();
-  }
-
-  /** A new voter removes the file of the one before, perhaps just as it is being read. */
-  private findLatest(): ReturnType<typeof latestGeneration> {
-    try {
-      return latestGeneration(this.folder);
-    } catch {
-      return latestGeneration(this.folder);
-    }
   }
 
   /** Several voters may start, and all but one then leave. The mark only saves that work. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { socketOf } from "./folder.js";
@@ -20,12 +20,26 @@ export async function bePresent(folder: string, id: string, guardPid: number): P
   server.unref().listen({ path: socketOf(folder, id).path, exclusive: true });
   await once(server, "listening");
   server.on("error", () => {});
-  writeFileSync(join(folder, MARK + id), `${guardPid}`);
-  return () => {
-    forget(folder, id);
+  const leave = (): void => {
     server.close();
     for (const socket of watchers) socket.destroy();
+    forget(folder, id);
   };
+  try {
+    writeFileSync(join(folder, MARK + id), `${guardPid}`);
+  } catch (error) {
+    leave();
+    throw error;
+  }
+  return leave;
+}
+
+/** Lists a present client again if its mark was removed. False if its socket was, so that it is not present. */
+export function stayPresent(folder: string, id: string, guardPid: number): boolean {
+  const isGone = (name: string): boolean => !statSync(join(folder, name), { throwIfNoEntry: false });
+  if (process.platform !== "win32" && isGone(`s.${id}`)) return false;
+  if (isGone(MARK + id)) writeFileSync(join(folder, MARK + id), `${guardPid}`);
+  return true;
 }
 
 export function listClients(folder: string): string[] {
@@ -46,8 +60,8 @@ export function guardOf(folder: string, id: string): number | undefined {
 export function isRunning(pid: number): boolean {
   try {
     return pid > 0 && process.kill(pid, 0);
-  } catch {
-    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }
 
