@@ -11,7 +11,8 @@ import { RunPage } from "./run/run-page.js";
 const PAGES = { run: "Run", lessons: "Lessons", compare: "Compare", quorums: "Quorums" };
 
 /** Three of Maekawa's processes in the middle of a contest. */
-const WELCOME = "algorithm=maekawa&nodes=7&steps=r1_d1-2_d1-4_r6_d2-1_d4-1_d6-7_r3_d6-2_d7-6_d3-4_x1_d1-2";
+const WELCOME =
+  "algorithm=maekawa&nodes=7&steps=r1_d1-2_d1-4_r6_d2-1_d4-1_d6-7_r3_d6-2_d7-6_d3-4_x1_d1-2_d2-6_d2-6";
 
 interface Place {
   page: string;

@@ -98,7 +98,7 @@ function Plot({ rows, ...options }: { rows: readonly Comparison[] } & PlotOption
   return (
     <figure class="card plot">
       {/* The lab's drawings escape all text. */}
-      <div class="wide drawing" dangerouslySetInnerHTML={{ __html: svg }} />
+      <div class="drawing" dangerouslySetInnerHTML={{ __html: svg }} />
       <button type="button" onClick={() => saveFile(`${options.metric}.svg`, "image/svg+xml", svg)}>
         Save SVG
       </button>

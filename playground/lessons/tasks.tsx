@@ -101,7 +101,10 @@ export function BaseTask({ task: { nodes, size, hint }, onSolved }: Props<"base"
     <div class="explorer">
       <section class="card">
         <h2>
-          P1's quorum <small>pick {size - 1} more; pick one again to drop it</small>
+          P1's quorum{" "}
+          <small>
+            {base.length} of {size} picked; pick one again to drop it
+          </small>
         </h2>
         <RingFigure table={table} pair={[0, base.length < size ? -1 : pair[1]]} onPick={pick} />
       </section>

@@ -106,5 +106,5 @@ function report({ progress, result, error }: Reply<CheckResult>, requesters: rea
     return `Stopped at ${MAX_MEMORY_MB} MB, after ${states}, so nothing is proved. Try fewer processes or requesters.`;
   }
   const who = labels(requesters.toSorted((a, b) => a - b));
-  return `No bug in any of the ${states} that ${who} can bring about. Checked: ${result.checked.join("; ")}.`;
+  return `No bug in any of the ${states} that ${who} can bring about. Checked: ${result.checked.join("; ")}. Not tried: crashes, pauses and cut links.`;
 }

@@ -5,7 +5,8 @@ import { type Frame, lookOf } from "./frame.js";
 import type { Player } from "./player.js";
 
 const GUTTER = 40;
-const COLUMN = 44;
+const MIN_COLUMN = 44;
+const CHARACTER_WIDTH = 5.6;
 const MARGIN = 34;
 const MIN_ROW = 13;
 /** The drawing's unit, as a share of the page's font size. */
@@ -20,12 +21,19 @@ interface Props {
 }
 
 /** The lab's space-time diagram, for as many steps round the position as fit. */
-export function Diagram({ player, frame: { steps, views, violation }, selected, onSelect, stampOf }: Props) {
+export function Diagram({
+  player,
+  frame: { steps, types, views, violation },
+  selected,
+  onSelect,
+  stampOf,
+}: Props) {
   const { session } = player;
   const [box, { width, height, unitPx }] = useSize();
   const opening = session.tape.opening.length;
   const current = opening + session.position - 1;
-  const columns = Math.max(3, Math.floor((width - GUTTER - 24) / COLUMN));
+  const columnWidth = Math.max(MIN_COLUMN, ...types.map((type) => CHARACTER_WIDTH * type.length));
+  const columns = Math.max(3, Math.floor((width - GUTTER - 24) / columnWidth));
 
   // The window stays put while the position is well inside it, so that a click moves nothing away.
   const scrolled = useRef(0);
@@ -34,7 +42,7 @@ export function Diagram({ player, frame: { steps, views, violation }, selected, 
   scrolled.current = first;
 
   const rowHeight = (height - 2 * MARGIN) / Math.max(views.length - 0.6, 1);
-  const xOf = (column: number) => GUTTER + 24 + (column - first) * COLUMN;
+  const xOf = (column: number) => GUTTER + 24 + (column - first) * columnWidth;
   const yOf = (process: number) => MARGIN + (process + 0.2) * rowHeight;
   const sheet = { first, last: first + columns, rowHeight, xOf, yOf, stampOf };
   const marks = spaceTimeMarks(steps, sheet, xOf(Math.min(sheet.last + 1, steps.length - 0.3))).join("");
@@ -42,7 +50,7 @@ export function Diagram({ player, frame: { steps, views, violation }, selected, 
 
   const pick = ({ clientX, currentTarget }: MouseEvent) => {
     const x = (clientX - (currentTarget as Element).getBoundingClientRect().left) / unitPx;
-    const column = first + Math.round((x - xOf(first)) / COLUMN);
+    const column = first + Math.round((x - xOf(first)) / columnWidth);
     const step = steps[column];
     if (!step) return;
     onSelect(step.process);
@@ -67,7 +75,7 @@ export function Diagram({ player, frame: { steps, views, violation }, selected, 
             class={violation ? "cursor alarm" : "cursor"}
             x={xOf(current - 0.5)}
             y="2"
-            width={COLUMN}
+            width={columnWidth}
             height={height - 4}
             rx="8"
           />
@@ -86,7 +94,7 @@ export function Diagram({ player, frame: { steps, views, violation }, selected, 
         {views.map(
           (view, id) =>
             lookOf(view, id) === "lapsed" && (
-              <text key={id} class="lapse" x={xOf(current - 0.6)} y={yOf(id)}>
+              <text key={id} class="lapse" x={xOf(current - 0.6)} y={yOf(id) - 19}>
                 its hold has lapsed
               </text>
             ),

@@ -12,6 +12,7 @@ export interface Frame {
   readonly step: Step | undefined;
   /** The whole tape, opening included. */
   readonly steps: readonly Step[];
+  readonly types: readonly string[];
   colourOf(type: string): string;
 }
 
@@ -25,6 +26,7 @@ export function frameOf(session: Session): Frame {
     violation: session.violation(),
     step: now.steps.at(-1),
     steps,
+    types,
     colourOf: (type) => colour(types.indexOf(type)),
   };
 }

@@ -180,7 +180,7 @@ export function Measures({ player: { session }, frame: { colourOf } }: Props) {
           [
             "Messages",
             figure(measured.messages),
-            cases && `best: ${worked(cases.best)}\nworst: ${worked(cases.worst)}`,
+            cases && `one election\nbest: ${worked(cases.best)}\nworst: ${worked(cases.worst)}`,
           ],
         ]
       : [

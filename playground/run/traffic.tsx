@@ -9,7 +9,8 @@ const MAX_LABELLED = 24;
 const MAX_IN_LINE = 2;
 const MAX_ANIMATED_SPEED = 10;
 const SHARES = [0.5, 0.38, 0.62, 0.3, 0.7];
-const ASIDES = [0, 22, -22];
+/** Towards the centre of the ring, for a message between close neighbours. */
+const PULLS = [1, 0.82, 0.66, 0.5];
 
 interface Props {
   player: Player;
@@ -112,13 +113,17 @@ export function Traffic({ player, frame, place }: Props) {
 function findSpots(inFlight: readonly Envelope[], place: Props["place"], kept: ReadonlyMap<number, Point>) {
   const spots = new Map<number, Point>();
   for (const { id, from, to } of inFlight) {
-    const candidates = ASIDES.flatMap((aside) =>
-      SHARES.map((share) => along(place(from), place(to), share, aside)),
-    );
+    const ends = [place(from), place(to)] as const;
+    const candidates = PULLS.flatMap((pull) =>
+      SHARES.map((share) => along({ x: 0, y: 0 }, along(...ends, share), pull)),
+    ).filter(({ x, y }) => ends.every((end) => Math.abs(end.x - x) > 66 || Math.abs(end.y - y) > 38));
     const old = candidates.filter(({ x, y }) => x === kept.get(id)?.x && y === kept.get(id)?.y);
     const isFree = ({ x, y }: Point) =>
       [...spots.values()].every((other) => Math.abs(other.x - x) > 78 || Math.abs(other.y - y) > 23);
-    spots.set(id, [...old, ...candidates].find(isFree) ?? (candidates[id % candidates.length] as Point));
+    spots.set(
+      id,
+      [...old, ...candidates].find(isFree) ?? candidates[id % candidates.length] ?? along(...ends, 0.5),
+    );
   }
   return spots;
 }
