@@ -143,8 +143,8 @@ const voting = [
   {
     rule: "A hold reinforces",
     file: "requester/tickets.ts",
-    from: "this.request(ticket, link, REINFORCING, host);",
-    to: "",
+    from: "if (secured.includes(link.voter)) continue;",
+    to: "continue;",
     test: ["reinforcing", "a killed voter"],
   },
   {
@@ -255,9 +255,16 @@ const restarting = [
   {
     rule: "A voter waits while another list is in sight",
     file: "voter/recovery.ts",
-    from: "now < this.strangerUntil",
+    from: "this.seesStranger || now < this.strangerUntil",
     to: "false",
     test: ["restarts", "three to five"],
+  },
+  {
+    rule: "Only a survey shows that another list has gone",
+    file: "voter/recovery.ts",
+    from: "this.seesStranger = true;",
+    to: "",
+    test: ["restarts", "a pause of its own"],
   },
   {
     rule: "A voter also asks the list in its file",

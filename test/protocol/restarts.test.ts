@@ -260,6 +260,34 @@ describe("the voter list", () => {
     expect([held.state, waiter.state]).toEqual(["inside", "waiting"]);
   });
 
+  test("a voter that has seen another list does not take a pause of its own for that list's end", () => {
+    const { v2, run, untilSent } = stage({});
+    v2.stop();
+    v2.list = voterList(5);
+    v2.start();
+    untilSent({ type: "identity" });
+    run(L / 20);
+    const resume = v2.pause();
+    run(2 * L);
+    resume();
+    run(L);
+    expect(v2.voter.machine.standing.state).toBe("other-list");
+  });
+
+  test("a voter with a short lease still answers a survey that is slow to ask", () => {
+    const { a, network, run } = stage({ a: 0 }, { leaseMs: 100 });
+    const heard = [];
+    const end = network.dial(a, a.client.loop, "v0", {
+      opened() {},
+      closed() {},
+      message: ({ type }) => heard.push(type),
+    });
+    run(1000);
+    end.send({ type: "identify" });
+    run(5);
+    expect(heard).toEqual(["identity"]);
+  });
+
   test("a voter whose address leads elsewhere does not vote, and says why", () => {
     const { v0, network, run, restart } = stage({});
     network.detours.set("v0", "v1");
@@ -276,4 +304,17 @@ describe("the voter list", () => {
     run(50);
     expect(b.client.machine.voterStates().map(({ state }) => state)).toEqual(["config", "config"]);
   });
+});
+
+test("a hold that is to outlive its process also outlives the voter in that process", () => {
+  const { v0, b, cluster, holds, asks, enters, run } = stage({ v0: 0, b: 2 });
+  const { ask } = holds(v0);
+  cluster.onExit = (client) => client.command({ type: "exit", keep: [ask.caller], keepMs: 4 * L });
+  v0.stop();
+  v0.start();
+  run(1.5 * L);
+  const next = asks(b);
+  run(2.4 * L);
+  expect(next.state).toBe("waiting");
+  enters(next, 0.3 * L);
 });

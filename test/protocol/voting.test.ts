@@ -58,6 +58,18 @@ test("of five simultaneous tries at a free lock, exactly one wins", () => {
   }
 });
 
+test("a caller behind a try of its own process keeps its place when the try is refused", () => {
+  const { a, b, holds, asks, enters, untilSent } = stage({ a: 0, b: 1 });
+  const held = holds(a);
+  asks(b, "x", TRY);
+  const behind = asks(b);
+  untilSent({ type: "refused" });
+  held.leave();
+  const later = asks(a);
+  enters(behind);
+  expect(later.state).toBe("waiting");
+});
+
 test("without a quorum a try is not refused", () => {
   const { a, v0, v1, asks, enters, run } = stage({ a: 0 });
   v0.crash();

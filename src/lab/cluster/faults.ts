@@ -61,6 +61,12 @@ export const FAULTS = {
   suspend: (target) => target.suspend(),
   "blocked event loop": (target) => target.block(),
   restart: (target, random) => restart(target, random, false),
+  "reported death": (target) => {
+    const { client, cluster } = target;
+    target.crash();
+    if (client) for (const { voter } of cluster.computers) voter?.learnOfDeath(client.id);
+    return () => target.start();
+  },
   "restart without the file": (target, random) => restart(target, random, true),
   "restart with a shorter lease": (target, random) => {
     if (target.disk.file) target.leaseMs = target.cluster.leaseMs / random.pick([1, 3]);

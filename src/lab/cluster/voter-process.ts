@@ -64,6 +64,11 @@ export class SimVoter implements Server {
     this.actor.command({ type: "stop" });
   }
 
+  /** As a voter on the same machine can, it learns for certain that a requester's process has ended. */
+  learnOfDeath(requester: string): void {
+    this.loop.read(() => this.actor.command({ type: "died", requester }));
+  }
+
   private handle(event: VoterEvent): void {
     const { cluster, disk } = this.computer;
     if (event.type === "save") this.save(event.state);

@@ -156,7 +156,8 @@ export class LocalQueue {
     const line = local.last;
     if (!line || line.solo || isSolo(ask) || line.mode !== ask.mode || line.limit !== ask.limit)
       return undefined;
-    if (ask.kind !== "try") return line;
+    // The voters forget a try when they refuse it, and would know nothing of whoever waits behind it.
+    if (ask.kind !== "try") return line.first?.ask.kind === "try" ? undefined : line;
     // A try cannot wait its turn: it joins only to enter at once.
     return !line.first && this.mayAdmit(line, this.clock.read(host.wallUs), host) ? line : undefined;
   }

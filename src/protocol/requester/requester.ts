@@ -339,6 +339,7 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
     for (const ticket of this.tickets.byNumber.values())
       if (!kept.has(ticket)) this.tickets.release(ticket, host);
     if (this.tickets.byNumber.size === 0) return;
+    for (const ticket of this.tickets.byNumber.values()) this.tickets.spread(ticket, host);
     for (const link of this.links.all) link.send({ type: "linger", ms: keepMs }, host);
   }
 }

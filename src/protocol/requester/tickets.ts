@@ -58,6 +58,13 @@ export class Tickets {
     }
   }
 
+  /** Asks every other voter too, for a hold that nobody will be left to reinforce. */
+  spread(ticket: Ticket, host: RequesterHost): void {
+    for (const link of this.links.all) {
+      if (link.isUsable && !ticket.voteAt(link)?.granted) this.request(ticket, link, REINFORCING, host);
+    }
+  }
+
   /** Takes in what a voter says of a ticket's rivals, and with a grant its vote. */
   hear(ticket: Ticket, vote: Vote, news: Grant | Inquire, host: RequesterHost): void {
     if (news.type === "grant") {

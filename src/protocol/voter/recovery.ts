@@ -2,6 +2,8 @@ import type { Standing } from "../messages.js";
 import { PING } from "../timing.js";
 import type { SurveyAnswer, VoterConfig, VoterHost } from "./types.js";
 
+const MAX_SURVEY_GAP_MS = 2000;
+
 /**
  * A voter that starts has forgotten its votes. It grants nothing until every lease that it may have given
  * has run out or is accounted for, and no voter with another list is in sight.
@@ -15,7 +17,10 @@ export class Recovery {
   private surveyAt: number;
   private surveyed = false;
   private reachesSelf = false;
+  private surveyBegunAt = 0;
   private stranger = "";
+  /** Only a survey can show that it has gone: time also passes while this voter is paused, or a survey drags. */
+  private seesStranger = false;
   private strangerUntil = -Infinity;
 
   constructor(
@@ -39,24 +44,29 @@ export class Recovery {
   surveyIfDue(host: VoterHost): void {
     if (host.now < this.surveyAt) return;
     this.surveyAt = Infinity;
+    this.surveyBegunAt = host.now;
     host.emit({ type: "survey", addresses: this.addresses });
   }
 
   takeAnswers(answers: readonly SurveyAnswer[], now: number): void {
     const { config } = this;
     this.surveyed = true;
-    this.surveyAt = now + PING * config.leaseMs;
+    this.seesStranger = false;
+    // On a starved machine, surveys back to back would keep one another from finishing.
+    this.surveyAt =
+      now + Math.max(PING * config.leaseMs, Math.min(now - this.surveyBegunAt, MAX_SURVEY_GAP_MS));
     for (const { address, fingerprint, incarnation, leaseMs } of answers) {
       if (incarnation === config.incarnation && address === this.ownAddress) this.reachesSelf = true;
       if (fingerprint === config.fingerprint) continue;
       this.stranger = address;
+      this.seesStranger = true;
       this.strangerUntil = Math.max(this.strangerUntil, now + Math.max(leaseMs, this.leaseMs));
     }
   }
 
   /** Why the voter may not vote yet, or undefined once it may. */
   obstacle(now: number): Standing | undefined {
-    if (now < this.strangerUntil) {
+    if (this.seesStranger || now < this.strangerUntil) {
       return {
         state: "other-list",
         detail: `${this.stranger} runs with another voter list or quorums setting; voting starts one lease after every voter has the same`,

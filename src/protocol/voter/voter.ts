@@ -30,6 +30,8 @@ export interface VoterCounts {
   readonly expiries: number;
 }
 
+/** A busy peer needs time for its first message, however short the lease. */
+const MIN_STRANGER_PATIENCE_MS = 5000;
 const VOTING: Standing = { state: "voting", detail: "" };
 const WRONG_CLOCK = "this client's clock is over ten years ahead of the voter's; set both clocks right";
 
@@ -292,7 +294,7 @@ export class Voter implements Machine<ToVoter, VoterCommand, VoterEvent, ToReque
     const { leaseMs } = this.config;
     this.tickAt = Infinity;
     for (const [peer, { heardAt }] of this.strangers) {
-      if (host.now - heardAt < 2 * leaseMs) continue;
+      if (host.now - heardAt < Math.max(2 * leaseMs, MIN_STRANGER_PATIENCE_MS)) continue;
       host.hangUp(peer);
       this.strangers.delete(peer);
     }
