@@ -1,4 +1,3 @@
-/// <reference lib="esnext.disposable" preserve="true" />
 import { LockManager } from "./locks/manager.js";
 import { CLIENT_OPTIONS, type ClientOptions, parseClient } from "./net/client-options.js";
 import {

@@ -62,7 +62,7 @@ export function parseSecurity({ secret, tls, insecure }: SecurityOptions): Secur
       `secret must be a string of at least ${MIN_SECRET_LENGTH} characters. "quorlock keygen" makes one.`,
     );
   }
-  if ("Deno" in globalThis) throw configError("Deno has no TLS with a shared secret. Use Node.js.");
+  if ("Deno" in globalThis) throw configError("Deno has no TLS with a shared secret. Use tls, or Node.js.");
   return { kind: "secret", key: new Uint8Array(hkdfSync("sha256", text, "", "quorlock pre-shared key", 32)) };
 }
 
