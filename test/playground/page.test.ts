@@ -16,9 +16,12 @@ beforeAll(async () => {
   server = await servePlayground();
 });
 beforeEach(async (context) => {
-  browser ??= await launchChromium(context);
   complaints = [];
+  // One page for all, since a new one costs more than most tests.
+  if (page) return;
+  browser = await launchChromium(context);
   page = await browser.newPage({
+    viewport: { width: 900, height: 600 },
     reducedMotion: "reduce",
     permissions: ["clipboard-read", "clipboard-write"],
   });
@@ -30,8 +33,10 @@ beforeEach(async (context) => {
   });
 });
 afterEach(async () => {
-  await page?.close();
-  expect(complaints ?? []).toEqual([]);
+  await page?.evaluate(() => {
+    location.hash = "lessons";
+  });
+  expect(complaints).toEqual([]);
 });
 afterAll(async () => {
   await browser?.close();
