@@ -2,6 +2,8 @@ import pg from "pg";
 
 async function query(url, text) {
   const client = new pg.Client(url);
+  // The query under way rejects with the same error.
+  client.on("error", () => {});
   await client.connect();
   return client.query(text).finally(() => client.end());
 }

@@ -45,6 +45,11 @@ function undoAll() {
 for (const [signal, code] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 }))
   process.on(signal, () => undoAll().then(() => process.exit(code)));
 
+process.on("uncaughtException", (error) => {
+  console.error(error);
+  undoAll().then(() => process.exit(1));
+});
+
 function report({ violations, faults, holds, counts }) {
   const byKind = {};
   for (const { kind } of faults) byKind[kind] = { times: (byKind[kind]?.times ?? 0) + 1 };

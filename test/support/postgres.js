@@ -41,7 +41,9 @@ export async function startPostgres(cleanUp, program = findPostgres()) {
     chownSync(folder, options.uid, options.gid);
   }
   const initArgs = ["-D", folder, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"];
-  await promisify(execFile)(join(dirname(program), "initdb"), initArgs, options);
+  const initializing = promisify(execFile)(join(dirname(program), "initdb"), initArgs, options);
+  ended = new Promise((resolve) => initializing.child.on("close", resolve));
+  await initializing;
   const [command, ...args] = [...dieWithParent("QUIT"), program, "-D", folder, "-h", "", "-k", folder, "-F"];
   // In a group of its own, so that Ctrl-C reaches only its owner, which stops it last.
   const server = spawn(command, args, { ...options, detached: true, stdio: ["ignore", "ignore", "pipe"] });
