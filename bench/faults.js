@@ -1,11 +1,9 @@
 // What each fault costs with three voters and default settings, beside its target.
-import { setTimeout as sleep } from "node:timers/promises";
-import { PAUSES, RESTARTS } from "./faults/cases.js";
+import { PAUSES, QUICK_RESTARTS, SLOW_RESTARTS } from "./faults/cases.js";
 import { printRow, runCommand, withFleet } from "./harness/fleet.js";
 import { duration } from "./harness/format.js";
 
 const TRIALS = 2;
-const RESTART_STAGGER_MS = 1500;
 
 function report([what, targetMs], trials) {
   const ms = Math.max(...trials.map((trial) => trial.ms));
@@ -28,8 +26,7 @@ await runCommand(async () => {
     for (let trial = 0; trial < TRIALS; trial++) trials.push(await measure(fault));
     report(fault, trials);
   }
-  const results = await Promise.all(
-    RESTARTS.map((fault, index) => sleep(index * RESTART_STAGGER_MS).then(() => measure(fault))),
-  );
-  for (const [index, fault] of RESTARTS.entries()) report(fault, [results[index]]);
+  for (const fault of QUICK_RESTARTS) report(fault, [await measure(fault)]);
+  const results = await Promise.all(SLOW_RESTARTS.map(measure));
+  for (const [index, fault] of SLOW_RESTARTS.entries()) report(fault, [results[index]]);
 });

@@ -97,12 +97,13 @@ async function restartCold(fleet, indexes, { clean = false, keepState = true }) 
 const restarts = (groups, how) => async (fleet) => {
   let ms = 0;
   const isKept = await isKeptThrough(...(await fleet.clients(2)), async () => {
+    let stoppedAt;
     for (const indexes of groups) {
-      const stoppedAt = now();
+      stoppedAt = now();
       await restartCold(fleet, indexes, how);
       ms = Math.max(ms, now() - stoppedAt);
     }
-    await sleep(LEASE_MS);
+    await sleep(Math.max(0, stoppedAt + LEASE_MS - now()));
   });
   return { ms, isKept };
 };
@@ -137,9 +138,16 @@ export const PAUSES = [
   ["Leader resigns: successor runs", 50, inReplicas, leaderFault((leader) => leader.tell("resign"))],
 ];
 
-/** Mostly waiting, so they run side by side. */
-export const RESTARTS = [
+/** A slow start would count against these, so they run one at a time too. */
+export const QUICK_RESTARTS = [
+  ["All restart, clean: voting again", LEASE_MS, {}, restarts([ALL], { clean: true })],
+  ["All restart, killed: voting again", undefined, {}, restarts([ALL], {})],
+  ["All restart, killed, no files: voting again", undefined, {}, restarts([ALL], { keepState: false })],
   ["Rolling restart, clean: voting again", LEASE_MS, {}, restarts(ONE_BY_ONE, { clean: true })],
+];
+
+/** Mostly waiting, so they run side by side. */
+export const SLOW_RESTARTS = [
   ["Rolling restart, killed: voting again", undefined, {}, restarts(ONE_BY_ONE, {})],
   [
     "Rolling restart, killed, no files: voting again",
@@ -147,7 +155,4 @@ export const RESTARTS = [
     {},
     restarts(ONE_BY_ONE, { keepState: false }),
   ],
-  ["All restart, clean: voting again", LEASE_MS, {}, restarts([ALL], { clean: true })],
-  ["All restart, killed: voting again", undefined, {}, restarts([ALL], {})],
-  ["All restart, killed, no files: voting again", undefined, {}, restarts([ALL], { keepState: false })],
 ];
