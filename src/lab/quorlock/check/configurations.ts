@@ -104,6 +104,23 @@ export const configurations: readonly Configuration[] = [
     silence: ["voter", "connection"],
     shows: ["expiry", "reinforce"],
   }),
+  of("try-silence", "a try and a waiter, and a requester or connection falls silent", {
+    requesters: [{ kind: "try" }, {}],
+    silence: ["pause", "cut", "connection"],
+    coarse: true,
+    shows: ["refused", "expiry"],
+  }),
+  of("steal-silence", "a steal and a waiter, and a requester or connection falls silent", {
+    requesters: [{ kind: "steal" }, {}],
+    silence: ["pause", "cut", "connection"],
+    coarse: true,
+    shows: ["stolen", "expiry"],
+  }),
+  of("crash-wipe", "a voter crashes, then one restarts without its file", {
+    restarts: ["crash", "wipe"],
+    coarse: true,
+    shows: ["holds", "raise"],
+  }),
   of("crash-expiry", "a voter crashes and restarts, and a requester is paused or cut off", {
     restarts: ["crash"],
     silence: ["pause", "cut"],
