@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { bundleCommands } from "./bundle-commands.js";
 import { bundlePromClient } from "./bundle-prom-client.js";
+import { finishTypes } from "./finish-types.js";
 
 /** A thread's or a process's program ships as a string: an application's bundler would leave a file behind. */
 function embed(entryPoint, constant, file) {
@@ -23,4 +24,5 @@ embed("src/net/local/voter-process.ts", "VOTER_SOURCE", "src/net/local/voter-sou
 execSync("npx tsc", { stdio: "inherit" });
 await bundlePromClient();
 await bundleCommands();
+finishTypes();
 execSync("npx tsc -p playground && npx vite build playground", { stdio: "inherit" });

@@ -1,0 +1,153 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { freeAddresses, primeVoters, SECRET, temporaryFolder } from "../support/cluster.js";
+import { needs } from "../support/needs.js";
+import { CHECKOUT, NODE_TYPES, run, typeErrors, writeFiles } from "./project.js";
+
+const INSTALL_TIMEOUT_MS = 300_000;
+const NPM_INSTALL = ["npm", "install", "--prefer-offline", "--no-audit", "--no-fund"];
+const JOB_DONE = { counter: 30, tokensRose: true };
+
+const root = temporaryFolder(afterAll);
+const project = join(root, "from-tarball");
+let tarball = "";
+
+/** Packing rebuilds dist/, which other tests are using, so it is done in a copy. */
+function copyCheckout(name) {
+  const copy = join(root, name);
+  const filter = (path) => !["node_modules", "dist", ".git"].includes(basename(path));
+  cpSync(CHECKOUT, copy, { recursive: true, filter });
+  return copy;
+}
+
+async function install(folder, source) {
+  cpSync(join(import.meta.dirname, "user"), folder, { recursive: true });
+  writeFiles(folder, { "package.json": { private: true } });
+  await run(folder, [...NPM_INSTALL, source]);
+}
+
+async function planCluster(size) {
+  const options = { voters: await freeAddresses(size), secret: SECRET, stateDir: temporaryFolder() };
+  await primeVoters(options);
+  return options;
+}
+
+/** With null for `options`, the script uses `local()`. */
+async function expectLibraryWorks(folder, script, options) {
+  const env = { QUORLOCK_LOCAL_DIR: temporaryFolder() };
+  const printed = await run(folder, [process.execPath, script, JSON.stringify(options)], env);
+  expect(JSON.parse(printed)).toEqual(JOB_DONE);
+}
+
+async function expectCommandWorks(quorlock) {
+  const { voters, secret, stateDir } = await planCluster(1);
+  const env = { QUORLOCK_VOTERS: voters[0], QUORLOCK_SECRET: secret };
+  const voter = spawn(quorlock, ["serve", "--self", voters[0], "--state-dir", stateDir], {
+    env: { ...process.env, ...env },
+    stdio: "ignore",
+  });
+  const stopped = once(voter, "close");
+  onTestFinished(() => voter.kill() && stopped);
+  const tryWhileHeld = 'echo "$QUORLOCK_TOKEN"; "$0" run -n -E 9 job -- true; echo $?';
+  const printed = await run(root, [quorlock, "run", "job", "--", "sh", "-c", tryWhileHeld, quorlock], env);
+  expect(printed).toMatch(/^\d+\n9\n$/);
+}
+
+function filesIn(folder) {
+  return readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
+}
+
+describe("from npm pack", () => {
+  beforeAll(async () => {
+    const copy = copyCheckout("to-pack");
+    symlinkSync(join(CHECKOUT, "node_modules"), join(copy, "node_modules"));
+    await run(copy, ["npm", "pack", "--pack-destination", root]);
+    tarball = join(
+      root,
+      readdirSync(root).find((name) => name.endsWith(".tgz")),
+    );
+    await install(project, tarball);
+  }, INSTALL_TIMEOUT_MS);
+
+  test.for(["import.mjs", "require.cjs"])("the library locks, by %s", async (script) => {
+    await expectLibraryWorks(project, script, await planCluster(3));
+  });
+
+  test("the command locks", () => expectCommandWorks(join(project, "node_modules/.bin/quorlock")));
+
+  test("the command locks after a global install", async () => {
+    const prefix = join(root, "global");
+    await run(root, [...NPM_INSTALL, "--global", "--prefix", prefix, tarball]);
+    await expectCommandWorks(join(prefix, "bin/quorlock"));
+  });
+
+  test("the other entry points and the lab's commands load", async () => {
+    const script = 'for (const name of ["classic", "lab"]) require("quorlock/" + name)';
+    await run(project, [process.execPath, "--eval", script]);
+    expect(await run(project, ["node_modules/.bin/quorlock", "lab", "quorums", "7"])).toContain("R7 =");
+  });
+
+  test.for(["esm", "cjs"])("the library locks from inside one %s bundle", async (format) => {
+    const folder = temporaryFolder();
+    const outfile = join(folder, format === "esm" ? "app.mjs" : "app.cjs");
+    const entryPoints = [join(project, "import.mjs")];
+    await build({ entryPoints, outfile, format, bundle: true, minify: true, platform: "node" });
+    await expectLibraryWorks(folder, outfile, await planCluster(3));
+    await expectLibraryWorks(folder, outfile, null);
+  });
+
+  test("importing it loads only the library, and changes nothing global", async () => {
+    const { added, loaded } = JSON.parse(await run(project, [process.execPath, "footprint.mjs"]));
+    expect(added).toEqual([]);
+    expect(loaded).toContain("quorlock/dist/index.js");
+    const library = /^quorlock\/dist\/(index\.js|(locks|machine|net|protocol|quorum)\/(?!.*prom-client))/;
+    expect(loaded.filter((file) => !library.test(file))).toEqual([]);
+  });
+
+  test.for([
+    ["Node's types and no DOM", ["types.mts"], { ...NODE_TYPES, lib: ["es2023"] }],
+    ["the DOM and no Node types", ["types.mts", "dom-types.cts"], { types: [], lib: ["esnext", "dom"] }],
+    ["an old lib", ["types.mts", "dom-types.cts"], { types: [], target: "es2020", lib: ["es2020", "dom"] }],
+  ])("its types pass in a strict project with %s", async ([, files, options]) => {
+    expect(await typeErrors(project, files, { exactOptionalPropertyTypes: true, ...options })).toBe("");
+  });
+
+  test("the types of the other entry points pass too", async () => {
+    expect(await typeErrors(project, ["other-types.mts"], NODE_TYPES)).toBe("");
+  });
+
+  test("publint finds nothing", async () => {
+    const { publint } = await import("publint");
+    const { messages } = await publint({ pkgDir: join(project, "node_modules/quorlock"), pack: false });
+    expect(messages).toEqual([]);
+  });
+
+  test("it holds only what users need, and is under 2 MB with its dependencies", () => {
+    const needed =
+      /^(package\.json|LICENSE|README\.md|CHANGELOG\.md|dist\/playground\/.*|dist\/.*\.(js|d\.ts|LICENSE\.txt))$/;
+    const shipped = filesIn(join(project, "node_modules/quorlock"));
+    expect(shipped.filter((name) => !needed.test(name))).toEqual([]);
+    expect(shipped).toContain("dist/playground/index.html");
+    const modules = join(project, "node_modules");
+    const bytes = filesIn(modules).reduce((sum, name) => sum + statSync(join(modules, name)).size, 0);
+    expect(bytes).toBeLessThan(2_000_000);
+  });
+});
+
+test("from a git URL, the library and the command lock", { timeout: INSTALL_TIMEOUT_MS }, async (context) => {
+  const git = [needs(context, "git"), "-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+  const repository = copyCheckout("repository");
+  for (const args of [["init"], ["add", "."], ["commit", "--no-gpg-sign", "--no-verify", "-m", "All"]])
+    await run(repository, [...git, ...args]);
+  const folder = join(root, "from-git");
+
+  await install(folder, `git+${pathToFileURL(repository)}`);
+
+  await expectLibraryWorks(folder, "import.mjs", await planCluster(3));
+  await expectCommandWorks(join(folder, "node_modules/.bin/quorlock"));
+});

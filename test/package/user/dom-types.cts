@@ -1,0 +1,3 @@
+import { local } from "quorlock";
+
+export const standard: LockManager = local();

@@ -1,0 +1,1 @@
+export type Entries = [typeof import("quorlock/classic"), typeof import("quorlock/lab")];

@@ -1,0 +1,1 @@
+require("./main-job.cjs")(require("quorlock"), JSON.parse(process.argv[2]));
