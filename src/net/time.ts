@@ -56,7 +56,9 @@ export class Clock {
     this.comparedAt = monotonic;
     // The wall clock has only milliseconds; the monotonic one fills in the rest.
     const skewMs = wallMs() - monotonic - this.wallOffsetMs;
-    if (skewMs > 0 || skewMs < -2) this.wallOffsetMs += skewMs;
+    // A pause before the wall clock was read is no step, and would leave this process's stamps ahead for good.
+    const leastSkewMs = skewMs - (monotonicMs() - monotonic);
+    if (leastSkewMs > 0 || skewMs < -2) this.wallOffsetMs += leastSkewMs;
     // A suspend shows as a jump of the wall clock, which is far cheaper to watch than the uptime.
     if (skewMs > SUSPEND_NOISE_MS) this.lookForSuspend();
   }
