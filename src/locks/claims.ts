@@ -82,9 +82,7 @@ export class Claims {
     this.counts.waiting--;
     this.counts.held++;
     this.counts.acquired++;
-    // TLS takes no write until the turn after its last, and `process.exit()` needs one to keep this lock.
-    if (claim.wish.holdAtLeastMs > 0) this.runtime.after(0, claim.decide);
-    else this.runtime.pace(claim.decide);
+    this.runtime.pace(claim.decide);
     this.observer.changed();
   }
 

@@ -60,6 +60,11 @@ export class Connection<In, Out> {
     if (role === "server") socket.on("drain", () => socket.resume());
   }
 
+  /** Whether some of what was flushed has yet to reach the kernel. */
+  get isBackedUp(): boolean {
+    return this.isOpen && this.socket.writableLength > 0;
+  }
+
   greet(): void {
     this.socket.write(preamble(this.dialect.magic, "accepted"));
   }

@@ -1,5 +1,3 @@
-import { flushAll } from "./connection.js";
-
 const hooks = new Set<() => void>();
 /** Marks the listener in every copy of this package, so that two copies do not keep passing each other. */
 const RUNS_LAST = Symbol.for("quorlock.runsLast");
@@ -7,7 +5,6 @@ const RUNS_LAST = Symbol.for("quorlock.runsLast");
 const runHooks = Object.assign(
   (): void => {
     for (const hook of hooks) hook();
-    flushAll();
   },
   { [RUNS_LAST]: true },
 );

@@ -1,10 +1,12 @@
 import { randomInt } from "node:crypto";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import type { ToVoter } from "../protocol/messages.js";
 import { Requester } from "../protocol/requester/requester.js";
 import type { RequesterCommand, RequesterEvent } from "../protocol/requester/types.js";
 import type { Runtime, RuntimeEvent, Traffic, VoterStats } from "../protocol/runtime.js";
 import type { ClientSettings } from "./client-options.js";
 import type { Cluster } from "./cluster.js";
+import { flushAll } from "./connection.js";
 import { asRequester } from "./dialects.js";
 import { Driver } from "./driver.js";
 import { onExit } from "./exit-hooks.js";
@@ -12,6 +14,7 @@ import { KeepAlive } from "./keep-alive.js";
 import { OwnVoterLine } from "./own-voter-line.js";
 import { randomId } from "./random-id.js";
 import { CAN_RENEW_IN_THREAD, RenewalThread } from "./renewal-thread.js";
+import type { Errand } from "./renewal-worker.js";
 import { Clock, uptimeLeadMs } from "./time.js";
 import { type LineContext, type RequesterDriver, VoterLine } from "./voter-line.js";
 
@@ -29,6 +32,7 @@ export class NetworkRuntime implements Runtime {
   private readonly clock: Clock;
   private readonly driver: RequesterDriver;
   private readonly lines: VoterLine[];
+  private readonly renews: boolean;
   private readonly renewal: RenewalThread | undefined;
   /** The line to a voter that this process has to provide. */
   private readonly ownLine: VoterLine | undefined;
@@ -70,7 +74,8 @@ export class NetworkRuntime implements Runtime {
         : new VoterLine({ ...context, report() {} });
     });
     this.ownLine = makeOwnLine && this.lines[home];
-    if (maxStallMs > 0 && CAN_RENEW_IN_THREAD) {
+    this.renews = maxStallMs > 0;
+    if (CAN_RENEW_IN_THREAD) {
       this.renewal = new RenewalThread({ requester: clientId, maxStallMs, security, uptimeLeadMs: leadMs });
     }
   }
@@ -86,15 +91,12 @@ export class NetworkRuntime implements Runtime {
   start(listener: (event: RuntimeEvent) => void): void {
     this.listener = listener;
     this.clock.read();
-    this.removeExitHook = onExit(() => {
-      listener({ type: "exiting" });
-      this.ownLine?.disposeNow();
-    });
+    this.removeExitHook = onExit(() => this.exit());
     for (const line of this.lines) line.connect();
   }
 
   command(command: RequesterCommand): void {
-    if (command.type === "ask") this.renewal?.start();
+    if (command.type === "ask" && this.renews) this.renewal?.start();
     this.driver.command(command);
     this.countCallers();
   }
@@ -137,6 +139,22 @@ export class NetworkRuntime implements Runtime {
     ]);
     this.removeExitHook();
     this.alive.end();
+  }
+
+  private exit(): void {
+    const { lines, now } = this;
+    // TLS finishes a write only in the next turn of the event loop, and there is none to come.
+    const blocked = [...lines.keys()].filter((voter) => lines[voter]?.isBackedUp);
+    this.listener({ type: "exiting" });
+    this.ownLine?.disposeNow();
+    flushAll();
+    const errands = blocked.map((voter): Errand => {
+      const messages: ToVoter[] = [];
+      const send = (_: number, message: ToVoter): number => messages.push(message);
+      this.requester.repeatExit(voter, { now, wallUs: this.clock.wallUs, send, emit() {}, hangUp() {} });
+      return { address: (lines[voter] as VoterLine).address, messages };
+    });
+    if (errands.length > 0) this.renewal?.deliver(errands);
   }
 
   private handle(event: RequesterEvent): void {

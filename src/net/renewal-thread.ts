@@ -2,10 +2,13 @@ import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "
 import { messageOf } from "../protocol/errors.js";
 import type { Lease } from "../protocol/requester/types.js";
 import { RENEWAL_SOURCE } from "./renewal-source.generated.js";
-import type { RenewalSetup, SharedLease } from "./renewal-worker.js";
+import type { Errand, Errands, RenewalSetup, SharedLease } from "./renewal-worker.js";
 
 /** Elsewhere each thread has a clock of its own, so the two could not compare deadlines. */
 export const CAN_RENEW_IN_THREAD = !("Bun" in globalThis || "Deno" in globalThis);
+
+/** The longest that an exit waits. What is not delivered by then is left to the lease. */
+const MAX_DELIVERY_MS = 1000;
 
 /** The main thread's handle on the renewal thread, which starts with the first request. */
 export class RenewalThread {
@@ -37,6 +40,14 @@ export class RenewalThread {
   share(shared: SharedLease): void {
     this.latest.set(shared.lease.voter, shared);
     this.port?.postMessage(shared);
+  }
+
+  /** Has the thread send the last messages of an exiting process, and blocks until it has. */
+  deliver(errands: readonly Errand[]): void {
+    const done = new Int32Array(new SharedArrayBuffer(4));
+    this.start();
+    this.port?.postMessage({ type: "errands", errands, done } satisfies Errands);
+    if (this.worker) Atomics.wait(done, 0, 0, MAX_DELIVERY_MS);
   }
 
   /** What the thread has renewed since the last call. It needs no turn of the event loop. */

@@ -4,7 +4,7 @@ import type { ToRequester, ToVoter } from "../protocol/messages.js";
 import { Renewer, type RenewerCommand, type RenewerConfig, type RenewerEvent } from "../protocol/renewer.js";
 import type { Address } from "./address.js";
 import type { Connection } from "./connection.js";
-import { dial } from "./dial.js";
+import { dial, type Route } from "./dial.js";
 import { asRequester } from "./dialects.js";
 import { Driver } from "./driver.js";
 import type { Security } from "./security.js";
@@ -20,6 +20,19 @@ export interface RenewalSetup extends RenewerConfig {
 }
 
 export type SharedLease = Extract<RenewerCommand, { type: "lease" }> & { readonly address: Address };
+
+/** Messages for a new connection to one voter. */
+export interface Errand {
+  readonly address: Address;
+  readonly messages: readonly ToVoter[];
+}
+
+export interface Errands {
+  readonly type: "errands";
+  readonly errands: readonly Errand[];
+  /** Its one element becomes 1 when all are over. */
+  readonly done: Int32Array;
+}
 
 const addresses = new Map<number, Address>();
 const setup = workerData as RenewalSetup;
@@ -42,14 +55,12 @@ const driver: Driver<ToRequester, RenewerCommand, RenewerEvent, ToVoter> = new D
   },
 );
 
+function routeTo(address: Address): Route<ToRequester, ToVoter> {
+  return { address, security: setup.security, dialect: asRequester, traffic };
+}
+
 function connect(voter: number): void {
-  const route = {
-    address: addresses.get(voter) as Address,
-    security: setup.security,
-    dialect: asRequester,
-    traffic,
-  };
-  const connection = dial(route, {
+  const connection = dial(routeTo(addresses.get(voter) as Address), {
     opened: () => driver.connected(voter),
     messages: (messages) => driver.receiveAll(voter, messages, connection),
     closed: () => driver.disconnected(voter),
@@ -57,7 +68,26 @@ function connect(voter: number): void {
   connections.set(voter, connection);
 }
 
-setup.port.on("message", (shared: SharedLease) => {
-  addresses.set(shared.lease.voter, shared.address);
-  driver.command(shared);
+/** Ends with the voter's first answer, or with the connection. */
+function run({ address, messages }: Errand): Promise<unknown> {
+  return new Promise((end) => {
+    dial(routeTo(address), {
+      opened(connection) {
+        for (const message of messages) connection.send(message);
+      },
+      messages: end,
+      closed: end,
+    });
+  });
+}
+
+setup.port.on("message", async (order: SharedLease | Errands) => {
+  if (order.type === "lease") {
+    addresses.set(order.lease.voter, order.address);
+    driver.command(order);
+    return;
+  }
+  await Promise.all(order.errands.map(run));
+  Atomics.store(order.done, 0, 1);
+  Atomics.notify(order.done, 0);
 });

@@ -40,6 +40,10 @@ export class VoterLine {
     this.backoff = new Backoff(maxRedialMs);
   }
 
+  get isBackedUp(): boolean {
+    return this.channel?.isBackedUp === true;
+  }
+
   send(message: ToVoter): void {
     this.channel?.send(message);
   }

@@ -17,6 +17,7 @@ import { Clock } from "./time.js";
 
 /** One end of a connection, over a socket or inside the process. */
 export interface Channel<Message> {
+  readonly isBackedUp?: boolean;
   send(message: Message): void;
   close(): void;
 }

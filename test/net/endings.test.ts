@@ -30,6 +30,12 @@ test.for(["release-on-abort", "exit-at-grant"])("holdAtLeastMs outlasts %s", asy
   expect(types.filter((type) => type === "release" || type === "linger")).toEqual(["linger"]);
 });
 
+test("process.exit() frees the lock while TLS has a write unfinished", async () => {
+  const cluster = await startCluster(ONE);
+  await run("plain-exit-at-grant", cluster.options);
+  await cluster.client().request("x", () => {});
+});
+
 test("an idle process ends although it reached its voter at a name's second address", async (context) => {
   const [listen] = await freeAddresses(1);
   const self = listen.replace("127.0.0.1", "localhost");

@@ -33,7 +33,8 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
   private readonly queries: Queries;
   private readonly observers: Observers;
   private lastConnection = 0;
-  private exited = false;
+  /** Set by `exit`: how long the voters are to keep what was not released. */
+  private lingerMs: number | undefined = undefined;
 
   constructor(private readonly config: RequesterConfig) {
     this.links = new Links(config, this.clock);
@@ -111,19 +112,17 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
   connected(voter: Peer, host: RequesterHost): void {
     if (!this.catchUp(host)) return;
     const link = this.links.at(voter);
-    const { id: requester, label, fingerprint } = this.config;
-    link.opened(++this.lastConnection, host.now);
-    for (const holds of inParts(this.tickets.listHolds(link, host.now), namedBytes)) {
-      link.send({ type: "holds", holds }, host);
-    }
-    const { connection } = link;
-    const clock = this.clock.read(host.wallUs);
-    link.send(
-      { type: "hello", requester, label, connection, voter, fingerprint, sentAt: host.now, clock },
-      host,
-    );
+    this.greet(link, host);
     this.observers.connected(link, host);
     this.links.retime(host.now);
+  }
+
+  /** After `exit`, says the same again on a new connection, for a host whose last write could not leave. */
+  repeatExit(voter: Peer, host: RequesterHost): void {
+    const link = this.links.at(voter);
+    this.tickets.disconnect(link);
+    this.greet(link, host);
+    this.leaveBehind(link, host);
   }
 
   disconnected(voter: Peer, host: RequesterHost): void {
@@ -143,7 +142,7 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
   }
 
   deadline(): number {
-    if (this.exited) return Infinity;
+    if (this.lingerMs !== undefined) return Infinity;
     return Math.min(this.links.deadline(this.isWaiting), this.queue.retention.sweepAt);
   }
 
@@ -170,11 +169,25 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
 
   /** Ends the holds that have lapsed, before anything that arrives later could revive them. */
   private catchUp(host: RequesterHost): boolean {
-    if (this.exited) return false;
+    if (this.lingerMs !== undefined) return false;
     if (host.now < this.links.lapseAt) return true;
     this.links.retime(host.now);
     this.loseInvalid(host);
     return true;
+  }
+
+  private greet(link: Link, host: RequesterHost): void {
+    const { id: requester, label, fingerprint } = this.config;
+    link.opened(++this.lastConnection, host.now);
+    for (const holds of inParts(this.tickets.listHolds(link, host.now), namedBytes)) {
+      link.send({ type: "holds", holds }, host);
+    }
+    const { connection, voter } = link;
+    const clock = this.clock.read(host.wallUs);
+    link.send(
+      { type: "hello", requester, label, connection, voter, fingerprint, sentAt: host.now, clock },
+      host,
+    );
   }
 
   private loseInvalid(host: RequesterHost): void {
@@ -334,12 +347,16 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
   }
 
   private exit(keep: readonly number[], keepMs: number, host: RequesterHost): void {
-    this.exited = true;
+    this.lingerMs = keepMs;
     const kept = new Set(keep.map((caller) => this.queue.callers.get(caller)?.ticket));
     for (const ticket of this.tickets.byNumber.values())
       if (!kept.has(ticket)) this.tickets.release(ticket, host);
+    for (const link of this.links.all) this.leaveBehind(link, host);
+  }
+
+  private leaveBehind(link: Link, host: RequesterHost): void {
     if (this.tickets.byNumber.size === 0) return;
-    for (const ticket of this.tickets.byNumber.values()) this.tickets.spread(ticket, host);
-    for (const link of this.links.all) link.send({ type: "linger", ms: keepMs }, host);
+    for (const ticket of this.tickets.byNumber.values()) this.tickets.spread(ticket, link, host);
+    link.send({ type: "linger", ms: this.lingerMs ?? 0 }, host);
   }
 }

@@ -58,11 +58,11 @@ export class Tickets {
     }
   }
 
-  /** Asks every other voter too, for a hold that nobody will be left to reinforce. */
-  spread(ticket: Ticket, host: RequesterHost): void {
-    for (const link of this.links.all) {
-      if (link.isUsable && !ticket.voteAt(link)?.granted) this.request(ticket, link, REINFORCING, host);
-    }
+  /** Asks one more voter, for a hold that nobody will be left to reinforce. */
+  spread(ticket: Ticket, link: Link, host: RequesterHost): void {
+    const isWanted =
+      link.phase !== "down" && link.standing?.state === "voting" && !ticket.voteAt(link)?.granted;
+    if (isWanted) this.request(ticket, link, REINFORCING, host);
   }
 
   /** Takes in what a voter says of a ticket's rivals, and with a grant its vote. */
