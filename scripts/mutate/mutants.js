@@ -166,6 +166,7 @@ const voting = [
     file: "requester/tickets.ts",
     from: "ticket.entered || !ticket.isTry",
     to: "true",
+    test: ["voting", "about to be refused"],
   },
   {
     rule: "A semaphore's seat is free at the whole quorum",

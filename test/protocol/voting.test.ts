@@ -70,6 +70,16 @@ test("a caller behind a try of its own process keeps its place when the try is r
   expect(later.state).toBe("waiting");
 });
 
+test("a try that is about to be refused does not make another try fail", () => {
+  const { a, b, c, v1, network, holds, asks, enters, run } = stage({ a: 0, b: 1, c: 2 });
+  holds(a, "x", SHARED);
+  network.route(b, v1).lagMs = 10;
+  const writer = asks(b, "x", TRY);
+  run(2);
+  enters(asks(c, "x", { ...TRY, ...SHARED }), 30);
+  expect(writer.state).toBe("busy");
+});
+
 test("without a quorum a try is not refused", () => {
   const { a, v0, v1, asks, enters, run } = stage({ a: 0 });
   v0.crash();

@@ -12,7 +12,7 @@ import type { SimVoter } from "./voter-process.js";
 
 export type Wish = Partial<Pick<Ask, "mode" | "kind" | "limit" | "value">>;
 
-const FIRST_REDIAL_MS = 8;
+export const FIRST_REDIAL_MS = 8;
 
 /** One run of a process that takes locks: its requester, its lines to the voters and its renewal thread. */
 export class SimClient {

@@ -1,6 +1,7 @@
 import type { ClockOptions } from "../sim/clock.js";
 import { Random } from "../sim/random.js";
 import type { Expectations } from "./audit.js";
+import { FIRST_REDIAL_MS } from "./client.js";
 import { Cluster, type ClusterOptions } from "./cluster.js";
 import type { Computer } from "./computer.js";
 import { cripple, FAULTS, type FaultKind, scheduleFaults } from "./faults.js";
@@ -54,7 +55,9 @@ export function planSeed(seed: number, watching: Watching = {}): Plan {
   const { victim, casualty, kinds } = addFaults(cluster, random, weather, untilMs);
   const hasCalmTail = weather === "storm" && random.chance(0.1);
   const hasSteps = kinds.includes("wall clock step");
-  const calmFrom = weather === "calm" ? 20 * delayMs + 1 : hasCalmTail ? untilMs + 2.5 * leaseMs : Infinity;
+  // A process that starts before a voter listens needs a second dial.
+  const connectedAt = FIRST_REDIAL_MS + 20 * delayMs + 1;
+  const calmFrom = weather === "calm" ? connectedAt : hasCalmTail ? untilMs + 2.5 * leaseMs : Infinity;
   const expected: Expectations = {
     calmFrom,
     delayMs: delayMs * (1 + jitter),
