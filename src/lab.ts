@@ -34,6 +34,7 @@ export { Pacer, runRecipes } from "./lab/cluster/run-recipes.js";
 export { runSeed, SeedFailure } from "./lab/cluster/run-seed.js";
 export { SimRuntime } from "./lab/cluster/runtime.js";
 export { mermaidDiagram, shivizLog, vectorStamps } from "./lab/draw/logs.js";
+export type { Palette } from "./lab/draw/palette.js";
 export { comparisonSvg, METRICS, type PlotOptions } from "./lab/draw/plot.js";
 export { spaceTimeSvg } from "./lab/draw/space-time.js";
 export { LabError } from "./lab/input.js";

@@ -11,6 +11,7 @@ import {
 import { saveFile } from "../model/files.js";
 import { type Job, useJob } from "../model/jobs.js";
 import { Check, figure, Select, toggled } from "../parts/controls.js";
+import { THEME } from "../parts/palette.js";
 
 const SIZES = [3, 7, 13, 21, 31];
 const ENTRIES = 10;
@@ -94,12 +95,13 @@ export function ComparePage() {
 
 function Plot({ rows, ...options }: { rows: readonly Comparison[] } & PlotOptions) {
   if (rows.length === 0) return <p class="card muted">Tick an algorithm to plot it.</p>;
-  const svg = comparisonSvg(rows, options);
+  const svg = comparisonSvg(rows, { ...options, palette: THEME });
+  const save = () => saveFile(`${options.metric}.svg`, "image/svg+xml", comparisonSvg(rows, options));
   return (
     <figure class="card plot">
       {/* The lab's drawings escape all text. */}
       <div class="drawing" dangerouslySetInnerHTML={{ __html: svg }} />
-      <button type="button" onClick={() => saveFile(`${options.metric}.svg`, "image/svg+xml", svg)}>
+      <button type="button" onClick={save}>
         Save SVG
       </button>
     </figure>

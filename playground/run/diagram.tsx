@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Sheet, spaceTimeMarks } from "../../src/lab/draw/space-time.js";
 import { label } from "../../src/lab.js";
+import { THEME } from "../parts/palette.js";
 import { type Frame, lookOf } from "./frame.js";
 import type { Player } from "./player.js";
 
@@ -44,7 +45,7 @@ export function Diagram({
   const rowHeight = (height - 2 * MARGIN) / Math.max(views.length - 0.6, 1);
   const xOf = (column: number) => GUTTER + 24 + (column - first) * columnWidth;
   const yOf = (process: number) => MARGIN + (process + 0.2) * rowHeight;
-  const sheet = { first, last: first + columns, rowHeight, xOf, yOf, stampOf };
+  const sheet = { first, last: first + columns, rowHeight, palette: THEME, xOf, yOf, stampOf };
   const marks = spaceTimeMarks(steps, sheet, xOf(Math.min(sheet.last + 1, steps.length - 0.3))).join("");
   const futureX = xOf(current + 0.5);
 

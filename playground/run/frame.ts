@@ -1,7 +1,8 @@
+import { inTurn } from "../../src/lab/draw/palette.js";
 import { messageTypes } from "../../src/lab/draw/space-time.js";
-import { colour } from "../../src/lab/draw/svg.js";
 import type { Envelope, ProcessView, Step, Violation } from "../../src/lab.js";
 import type { Session } from "../model/session.js";
+import { THEME } from "../parts/palette.js";
 
 /** What every panel shows of one position, read once. */
 export interface Frame {
@@ -27,7 +28,7 @@ export function frameOf(session: Session): Frame {
     step: now.steps.at(-1),
     steps,
     types,
-    colourOf: (type) => colour(types.indexOf(type)),
+    colourOf: (type) => inTurn(THEME.series, types.indexOf(type)),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Comparison } from "../measure/compare.js";
-import { colour, element, FAINT, INK, picture, text, tooltip } from "./svg.js";
+import { inTurn, PAPER, type Palette, SHAPES } from "./palette.js";
+import { element, picture, text, tooltip } from "./svg.js";
 
 export const METRICS = {
   messages: { title: "Messages per entry", field: "messagesPerEntry" },
@@ -14,25 +15,19 @@ export interface PlotOptions {
   metric?: keyof typeof METRICS;
   /** The x axis. Each value of the other gets a panel. Default "nodes" if there are several, else "load". */
   against?: "nodes" | "load";
+  /** Default: dark on white. */
+  palette?: Palette;
 }
 
 const PANEL = { width: 340, height: 280, gap: 64, top: 66 };
 const LEGEND_WIDTH = 240;
-const MARKERS = [
-  "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0",
-  "m-4 -4h8v8h-8z",
-  "m0 -5l5 9h-10z",
-  "m0 -5l5 5l-5 5l-5 -5z",
-  "m0 5l5 -9h-10z",
-  "m-4 -4l8 8m0 -8l-8 8",
-  "m-5 0h10m-5 -5v10",
-];
 
 const distinct = <T>(values: readonly T[]) => [...new Set(values)];
 const short = (value: number) => String(Number(value.toPrecision(4)));
 
 /** One line for each algorithm, with a marker of its own. A run that did not complete is left out. */
 export function comparisonSvg(rows: readonly Comparison[], options: PlotOptions = {}): string {
+  const { palette = PAPER } = options;
   const { title, field } = METRICS[options.metric ?? "messages"];
   const against = options.against ?? (distinct(rows.map(({ nodes }) => nodes)).length > 1 ? "nodes" : "load");
   const other = against === "nodes" ? "load" : "nodes";
@@ -53,7 +48,10 @@ export function comparisonSvg(rows: readonly Comparison[], options: PlotOptions 
         "font-weight": 600,
       }),
       ...ticks.flatMap((tick) => [
-        element("path", { d: `M${left} ${yOf(tick)}h${PANEL.width}`, stroke: tick === 0 ? INK : FAINT }),
+        element("path", {
+          d: `M${left} ${yOf(tick)}h${PANEL.width}`,
+          stroke: tick === 0 ? palette.ink : palette.faint,
+        }),
         text(left - 8, yOf(tick) + 4, short(tick), { "text-anchor": "end" }),
       ]),
       ...[...shares.keys()].map((value) => text(xOf(value), bottom + 18, String(value), middle)),
@@ -70,6 +68,7 @@ export function comparisonSvg(rows: readonly Comparison[], options: PlotOptions 
       return series(
         points.sort((a, b) => a.x - b.x),
         index,
+        palette,
       );
     });
     return [...frame, ...lines];
@@ -78,9 +77,12 @@ export function comparisonSvg(rows: readonly Comparison[], options: PlotOptions 
   const legendX = panels.length * (PANEL.width + PANEL.gap) + 36;
   const legend = names.flatMap((name, index) => {
     const y = PANEL.top + 22 * index;
-    return [...series([{ x: legendX, y, note: name }], index), text(legendX + 14, y + 4, name)];
+    return [...series([{ x: legendX, y, note: name }], index, palette), text(legendX + 14, y + 4, name)];
   });
-  return picture(legendX + LEGEND_WIDTH - 36, PANEL.top + PANEL.height + 56, title, [...parts, ...legend]);
+  return picture(legendX + LEGEND_WIDTH - 36, PANEL.top + PANEL.height + 56, title, palette, [
+    ...parts,
+    ...legend,
+  ]);
 }
 
 /** Where each value stands on the x axis, from 0 to 1: sizes to scale, and loads evenly from light to saturated. */
@@ -94,13 +96,17 @@ function axisShares(rows: readonly Comparison[], against: "nodes" | "load"): Map
   return new Map(values.map((value, index) => [value, shareOf(places[index] as number)]));
 }
 
-function series(points: readonly { x: number; y: number; note: string }[], index: number): string[] {
-  const stroke = { stroke: colour(index), "stroke-width": 1.8 };
+function series(
+  points: readonly { x: number; y: number; note: string }[],
+  index: number,
+  palette: Palette,
+): string[] {
+  const stroke = { stroke: inTurn(palette.series, index), "stroke-width": 1.8 };
   const at = ({ x, y }: { x: number; y: number }) => `${x.toFixed(1)} ${y.toFixed(1)}`;
-  const dashes = index < MARKERS.length ? undefined : "5 3";
+  const dashes = index < SHAPES.length ? undefined : "5 3";
   const line = { points: points.map(at).join(" "), fill: "none", "stroke-dasharray": dashes, ...stroke };
-  const fill = dashes ? colour(index) : "#ffffff";
-  const shape = MARKERS[index % MARKERS.length];
+  const fill = dashes ? stroke.stroke : palette.background;
+  const shape = inTurn(SHAPES, index);
   return [
     element("polyline", line),
     ...points.map((point) =>

@@ -1,7 +1,8 @@
 import { label } from "../../classic/algorithm.js";
 import { describeMessage } from "../run/reaction.js";
 import type { Envelope, Run, Step } from "../run/run.js";
-import { colour, element, FAINT, INK, picture, text, tooltip } from "./svg.js";
+import { inTurn, PAPER, type Palette } from "./palette.js";
+import { element, picture, text, tooltip } from "./svg.js";
 
 const LEFT = 56;
 const TOP = 96;
@@ -9,13 +10,15 @@ const COLUMN = 58;
 const ROW = 76;
 const MIN_WIDTH = 760;
 const CHARACTER_WIDTH = 6.6;
-const HALO = { stroke: "#ffffff", "stroke-width": 3, "paint-order": "stroke" };
+const KEY =
+  "Numbers are Lamport stamps. Thin bar: waiting. Thick bar: inside. Dashed: in flight, or lost (×).";
 
 /** Which steps are drawn, and where. Steps are numbered from 0, the opening ones included. */
 export interface Sheet {
   readonly first: number;
   readonly last: number;
   readonly rowHeight: number;
+  readonly palette: Palette;
   xOf(column: number): number;
   yOf(process: number): number;
   /** What to write in place of a step's Lamport stamp. */
@@ -25,6 +28,11 @@ export interface Sheet {
 /** Below this, the labels of messages in flight would cover each other. */
 const ROOMY_ROW = 40;
 
+const halo = ({ background }: Palette) => ({
+  stroke: background,
+  "stroke-width": 3,
+  "paint-order": "stroke",
+});
 const xOf = (column: number) => LEFT + 30 + column * COLUMN;
 const yOf = (process: number) => TOP + process * ROW;
 
@@ -36,28 +44,25 @@ export function spaceTimeSvg(run: Run): string {
   const width = Math.max(MIN_WIDTH, xOf(steps.length) + 40);
   const lines = wrap(verdict, Math.floor((width - 32) / CHARACTER_WIDTH));
   const bottom = yOf(nodes - 1) + 52;
-  const parts = [
-    text(
-      16,
-      46,
-      "Numbers are Lamport stamps. Thin bar: waiting. Thick bar: inside. Dashed: in flight, or lost (×).",
-      {
-        fill: "#59636e",
-      },
-    ),
-  ];
+  const sheet = { first: 0, last: steps.length - 1, rowHeight: ROW, palette: PAPER, xOf, yOf };
+  const parts = [text(16, 46, KEY, { fill: PAPER.muted })];
   for (let id = 0; id < nodes; id++) {
     parts.push(text(16, yOf(id) + 4, label(id), { "font-weight": 600 }));
-    parts.push(element("path", { d: `M${LEFT} ${yOf(id)}H${width - 16}`, stroke: FAINT, "stroke-width": 2 }));
+    parts.push(
+      element("path", { d: `M${LEFT} ${yOf(id)}H${width - 16}`, stroke: PAPER.faint, "stroke-width": 2 }),
+    );
   }
   return picture(
     width,
     bottom + 18 * lines.length,
     `${algorithm.title ?? algorithm.name}, ${nodes} processes`,
+    PAPER,
     [
       ...parts,
-      ...spaceTimeMarks(steps, { first: 0, last: steps.length - 1, rowHeight: ROW, xOf, yOf }, width - 16),
-      ...lines.map((line, row) => text(16, bottom + 18 * row, line, { fill: "#b3261e", "font-weight": 600 })),
+      ...spaceTimeMarks(steps, sheet, width - 16),
+      ...lines.map((line, row) =>
+        text(16, bottom + 18 * row, line, { fill: PAPER.alarm, "font-weight": 600 }),
+      ),
     ],
   );
 }
@@ -84,15 +89,24 @@ function wrap(sentence: string, columns: number): string[] {
 }
 
 function phaseBars(steps: readonly Step[], sheet: Sheet, endX: number): string[] {
-  const { first, last, rowHeight, xOf, yOf } = sheet;
+  const { first, last, rowHeight, palette, xOf, yOf } = sheet;
   const bars: string[] = [];
   const open = new Map<number, { phase: Step["phase"]; x: number }>();
   const close = (process: number, x: number) => {
     const bar = open.get(process);
     if (!bar || bar.phase === "idle") return;
-    const [height, fill] = bar.phase === "inside" ? [Math.min(18, rowHeight), "#7fcfb0"] : [6, "#f3d38b"];
+    const [height, fill] =
+      bar.phase === "inside" ? [Math.min(18, rowHeight), palette.inside] : [6, palette.waiting];
     bars.push(
-      element("rect", { x: bar.x, y: yOf(process) - height / 2, width: x - bar.x, height, rx: 3, fill }),
+      element("rect", {
+        x: bar.x,
+        y: yOf(process) - height / 2,
+        width: x - bar.x,
+        height,
+        rx: 3,
+        fill,
+        class: `${bar.phase}-bar`,
+      }),
     );
   };
   steps.forEach(({ process, phase }, column) => {
@@ -127,7 +141,7 @@ function arrows(steps: readonly Step[], sheet: Sheet): string[] {
         markerHeight: 7,
         orient: "auto",
       },
-      element("path", { d: "M0 1L10 5L0 9Z", fill: colour(index) }),
+      element("path", { d: "M0 1L10 5L0 9Z", fill: inTurn(sheet.palette.series, index) }),
     ),
   );
   const drawn: string[] = [];
@@ -146,7 +160,7 @@ function arrow(
   column: number,
   end: { column: number; lost: boolean } | undefined,
   style: number,
-  { rowHeight, xOf, yOf }: Sheet,
+  { rowHeight, palette, xOf, yOf }: Sheet,
 ) {
   const { from, to, message } = envelope;
   const arrived = end && !end.lost;
@@ -159,7 +173,7 @@ function arrow(
     "path",
     {
       d: `M${x1} ${y1}L${x2} ${y2}`,
-      stroke: colour(style),
+      stroke: inTurn(palette.series, style),
       "stroke-width": 1.4,
       "stroke-dasharray": arrived ? undefined : "4 3",
       "marker-end": arrived ? `url(#head${style})` : undefined,
@@ -170,21 +184,20 @@ function arrow(
   // Each column has one arrival, so labels at the arrowheads do not collide.
   const labelY = arrived ? y2 + (downwards ? 22 : -14) : y2 + (downwards ? 10 : -3);
   const name = end?.lost ? `× ${message.type}` : message.type;
-  return (
-    line + text(x2, labelY, name, { "text-anchor": "middle", "font-size": 11, fill: colour(style), ...HALO })
-  );
+  const fill = inTurn(palette.seriesText ?? palette.series, style);
+  return line + text(x2, labelY, name, { "text-anchor": "middle", "font-size": 11, fill, ...halo(palette) });
 }
 
-function marker(step: Step, column: number, { xOf, yOf, stampOf }: Sheet): string[] {
+function marker(step: Step, column: number, { palette, xOf, yOf, stampOf }: Sheet): string[] {
   const { choice, process, lamport, received, events } = step;
   if (choice?.kind === "lose") return [];
   const [x, y] = [xOf(column), yOf(process)];
   const action = received ? "" : (choice?.kind ?? "start");
   const wins = events.some((event) => event.type === "leader" && event.leader === process);
-  const centred = { "text-anchor": "middle", "font-size": 11, ...HALO };
-  const fill = lamport === undefined ? "#b3261e" : "#ffffff";
+  const centred = { "text-anchor": "middle", "font-size": 11, ...halo(palette) };
+  const fill = lamport === undefined ? palette.alarm : palette.background;
   return [
-    element("circle", { cx: x, cy: y, r: 7.5, fill, stroke: INK }, tooltip(step.text)),
+    element("circle", { cx: x, cy: y, r: 7.5, fill, stroke: palette.ink }, tooltip(step.text)),
     text(x, y + 3, stampOf?.(step, column) ?? String(lamport ?? ""), {
       "text-anchor": "middle",
       "font-size": 8.5,
