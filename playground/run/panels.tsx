@@ -9,6 +9,7 @@ import {
 import { MESSAGE_MS } from "../model/pacer.js";
 import { figure } from "../parts/controls.js";
 import { type Frame, lookOf, stateOf } from "./frame.js";
+import { Swatch } from "./glyphs.js";
 import type { Player } from "./player.js";
 import { describeEnvelope } from "./traffic.js";
 
@@ -110,7 +111,8 @@ export function ProcessTable({ player, frame: { views }, selected }: Props) {
   );
 }
 
-export function MessageList({ player, frame: { inFlight, colourOf }, selected }: Props) {
+export function MessageList({ player, frame, selected }: Props) {
+  const { inFlight } = frame;
   const crowded = inFlight.length > MESSAGES_LISTED;
   const listed = crowded ? inFlight.filter(({ to }) => to === selected).slice(0, MESSAGES_LISTED) : inFlight;
   const { now } = player.session;
@@ -130,7 +132,7 @@ export function MessageList({ player, frame: { inFlight, colourOf }, selected }:
           const name = describeEnvelope(envelope);
           return (
             <li key={slot}>
-              <Swatch colour={colourOf(envelope.message.type)} />
+              <Swatch frame={frame} type={envelope.message.type} />
               <b>
                 {label(envelope.from)} → {label(envelope.to)}
               </b>
@@ -156,15 +158,7 @@ export function MessageList({ player, frame: { inFlight, colourOf }, selected }:
   );
 }
 
-function Swatch({ colour }: { colour: string }) {
-  return (
-    <svg class="swatch drawing" viewBox="-1 -1 2 2" aria-hidden="true">
-      <circle r="0.9" fill={colour} />
-    </svg>
-  );
-}
-
-export function Measures({ player: { session }, frame: { colourOf } }: Props) {
+export function Measures({ player: { session }, frame }: Props) {
   const { algorithm, nodes, quorumSize, quorums } = session.scenario;
   const { formulas, cases } = algorithm;
   const measured = measureRun(session.now);
@@ -224,7 +218,7 @@ export function Measures({ player: { session }, frame: { colourOf } }: Props) {
       <p class="tally">
         {Object.entries(measured.messagesByType).map(([type, count]) => (
           <span key={type}>
-            <Swatch colour={colourOf(type)} /> {type} <b>{figure(count)}</b>
+            <Swatch frame={frame} type={type} /> {type} <b>{figure(count)}</b>
           </span>
         ))}
       </p>

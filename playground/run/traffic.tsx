@@ -2,10 +2,12 @@ import { useRef } from "preact/hooks";
 import { describeMessage, type Envelope, label } from "../../src/lab.js";
 import { along, at, type Point } from "../parts/geometry.js";
 import type { Frame } from "./frame.js";
+import { Glyphs } from "./glyphs.js";
 import type { Player } from "./player.js";
 
-/** Beyond this many, messages are dots, and the list names them. */
+/** Beyond this many, messages are small shapes, and the list names them. */
 const MAX_LABELLED = 24;
+const DOT_SCALE = 0.7;
 const MAX_IN_LINE = 2;
 const MAX_ANIMATED_SPEED = 10;
 const SHARES = [0.5, 0.38, 0.62, 0.3, 0.7];
@@ -129,16 +131,16 @@ function findSpots(inFlight: readonly Envelope[], place: Props["place"], kept: R
 }
 
 /** One path for each type, since there can be thousands. The older a message, the further it has got. */
-function Dots({ frame: { inFlight, colourOf }, place }: Omit<Props, "player">) {
-  const paths = new Map<string, string>();
-  inFlight.forEach(({ from, to, message: { type } }, rank) => {
-    const spot = along(place(from), place(to), 0.85 - (0.7 * rank) / inFlight.length, 3);
-    paths.set(type, `${paths.get(type) ?? ""}M${at(spot)}h0`);
+function Dots({ frame, place }: Omit<Props, "player">) {
+  const { inFlight } = frame;
+  const dots = inFlight.map(({ from, to, message: { type } }, rank) => {
+    const { x, y } = along(place(from), place(to), 0.85 - (0.7 * rank) / inFlight.length, 3);
+    return { type, x: x / DOT_SCALE, y: y / DOT_SCALE };
   });
   return (
-    <g class="dots" transform="scale(0.88)">
-      {[...paths].map(([type, d]) => (
-        <path key={type} d={d} stroke={colourOf(type)} />
+    <g class="dots" transform={`scale(${0.88 * DOT_SCALE})`}>
+      {[...Map.groupBy(dots, ({ type }) => type)].map(([type, spots]) => (
+        <Glyphs key={type} frame={frame} type={type} spots={spots} />
       ))}
     </g>
   );

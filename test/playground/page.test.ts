@@ -138,6 +138,21 @@ test("every algorithm plays, and a token can be lost", async () => {
   await alerted("P3 will wait for ever");
 });
 
+test("in a crowd, message types differ in shape and follow the theme", async () => {
+  await visit("run?algorithm=ricart-agrawala&nodes=15&steps=r1+r2+d1-3");
+  const glyphs = page.locator(".dots path");
+  await glyphs.nth(1).waitFor();
+  const shapes = await glyphs.evaluateAll((paths) =>
+    paths.map((path) => /m[^M]+/.exec(path.getAttribute("d"))[0]),
+  );
+  expect(new Set(shapes).size).toBe(2);
+  const fill = () => glyphs.first().evaluate((path) => getComputedStyle(path).fill);
+  await page.emulateMedia({ colorScheme: "dark" });
+  const dark = await fill();
+  await page.emulateMedia({ colorScheme: "light" });
+  expect(await fill()).not.toBe(dark);
+});
+
 test("Find a bug loads a deadlock and two holders, clears a right algorithm, and can be cancelled", async () => {
   const search = async (query) => {
     await visit(`run?${query}`);
