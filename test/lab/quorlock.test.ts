@@ -1,5 +1,14 @@
 import { expect, test } from "vitest";
-import { check, parseChoices, Run, replayTrace, simulate, traceOf } from "../../src/lab.js";
+import {
+  check,
+  mermaidDiagram,
+  parseChoices,
+  Run,
+  replayTrace,
+  simulate,
+  spaceTimeSvg,
+  traceOf,
+} from "../../src/lab.js";
 
 const start = (choices, nodes = 3) => Run.replay({ algorithm: "quorlock", nodes }, parseChoices(choices));
 const apply = (run, choices) => parseChoices(choices).map((choice) => run.apply(choice));
@@ -40,6 +49,24 @@ test.each([
     if (["deliver", "timer"].includes(choice.kind)) expect(text).toMatch(/\. .+\.$/);
   }
   expect(replayTrace(JSON.parse(JSON.stringify(traceOf(run)))).views()).toEqual(run.views());
+});
+
+test("drawings end a lapsed hold before the next begins", () => {
+  const run = start("r1 d1-2 d2-1 p1 r2");
+  until(run, (views) => views[1].holding);
+  const bars = (kind) =>
+    [...spaceTimeSvg(run).matchAll(new RegExp(`"${kind}-bar" x="(.+?)".*? width="(.+?)"`, "g"))].map(
+      ([, x, width]) => ({ from: Number(x), to: Number(x) + Number(width) }),
+    );
+  const [first, second] = bars("inside");
+  expect(first.to).toBeLessThanOrEqual(second.from);
+  expect(bars("lapsed")).toEqual([{ from: first.to, to: second.to }]);
+  expect(mermaidDiagram(run).match(/\w*activate P\d/g)).toEqual([
+    "activate P1",
+    "deactivate P1",
+    "activate P2",
+    "deactivate P2",
+  ]);
 });
 
 test("a hold outlives the death of one of its voters", () => {

@@ -38,7 +38,10 @@ export function mermaidDiagram(run: Run): string {
   const { nodes } = run.scenario;
   const lines = everybody(nodes).map((id) => `participant ${label(id)}`);
   const inside = new Set<number>();
-  for (const { choice, process, received, dropped, events, phase } of [...run.opening, ...run.steps]) {
+  for (const { choice, process, received, dropped, events, phase, lapsed = [] } of [
+    ...run.opening,
+    ...run.steps,
+  ]) {
     const name = label(process);
     if (received)
       lines.push(`${label(received.from)}->>${name}: ${mermaidText(describeMessage(received.message))}`);
@@ -51,7 +54,11 @@ export function mermaidDiagram(run: Run): string {
         `Note over ${name}: ${event.type === "leader" ? `leader is ${label(event.leader)}` : event.type}`,
       );
     }
-    if (phase === "inside" && !inside.has(process)) {
+    for (const holder of lapsed) {
+      if (inside.delete(holder))
+        lines.push(`Note over ${label(holder)}: lapsed`, `deactivate ${label(holder)}`);
+    }
+    if (phase === "inside" && !inside.has(process) && !lapsed.includes(process)) {
       inside.add(process);
       lines.push(`activate ${name}`);
     } else if (phase !== "inside" && inside.delete(process)) {

@@ -8,10 +8,10 @@ const LEFT = 56;
 const TOP = 96;
 const COLUMN = 58;
 const ROW = 76;
-const MIN_WIDTH = 760;
+const MIN_WIDTH = 800;
 const CHARACTER_WIDTH = 6.6;
 const KEY =
-  "Numbers are Lamport stamps. Thin bar: waiting. Thick bar: inside. Dashed: in flight, or lost (×).";
+  "Numbers are Lamport stamps. Thin bar: waiting. Thick bar: inside; hollow once lapsed. Dashed: in flight, or lost (×).";
 
 /** Which steps are drawn, and where. Steps are numbered from 0, the opening ones included. */
 export interface Sheet {
@@ -88,31 +88,34 @@ function wrap(sentence: string, columns: number): string[] {
   return sentence.match(new RegExp(`\\S.{0,${columns - 1}}(?=\\s|$)`, "g")) ?? [];
 }
 
+type Bar = Step["phase"] | "lapsed";
+
 function phaseBars(steps: readonly Step[], sheet: Sheet, endX: number): string[] {
   const { first, last, rowHeight, palette, xOf, yOf } = sheet;
+  const thick = Math.min(18, rowHeight);
+  const styles = {
+    waiting: { height: 6, fill: palette.waiting },
+    inside: { height: thick, fill: palette.inside },
+    lapsed: { height: thick, fill: "none", stroke: palette.alarm, "stroke-dasharray": "2 3" },
+  };
   const bars: string[] = [];
-  const open = new Map<number, { phase: Step["phase"]; x: number }>();
+  const open = new Map<number, { kind: Bar; x: number }>();
   const close = (process: number, x: number) => {
     const bar = open.get(process);
-    if (!bar || bar.phase === "idle") return;
-    const [height, fill] =
-      bar.phase === "inside" ? [Math.min(18, rowHeight), palette.inside] : [6, palette.waiting];
-    bars.push(
-      element("rect", {
-        x: bar.x,
-        y: yOf(process) - height / 2,
-        width: x - bar.x,
-        height,
-        rx: 3,
-        fill,
-        class: `${bar.phase}-bar`,
-      }),
-    );
+    if (!bar || bar.kind === "idle") return;
+    const style = styles[bar.kind];
+    const box = { x: bar.x, y: yOf(process) - style.height / 2, width: x - bar.x, rx: 3 };
+    bars.push(element("rect", { class: `${bar.kind}-bar`, ...box, ...style }));
   };
-  steps.forEach(({ process, phase }, column) => {
-    if (column > last || open.get(process)?.phase === phase) return;
+  const begin = (process: number, kind: Bar, column: number) => {
+    if (open.get(process)?.kind === kind) return;
     if (column >= first) close(process, xOf(column));
-    open.set(process, { phase, x: xOf(Math.max(column, first - 1)) });
+    open.set(process, { kind, x: xOf(Math.max(column, first - 1)) });
+  };
+  steps.forEach(({ process, phase, lapsed }, column) => {
+    if (column > last) return;
+    if (!lapsed?.includes(process)) begin(process, phase, column);
+    for (const holder of lapsed ?? []) begin(holder, "lapsed", column);
   });
   for (const process of open.keys()) close(process, endX);
   return bars;

@@ -41,6 +41,8 @@ export interface Step {
   readonly events: readonly Event[];
   /** The process's phase after the step. */
   readonly phase: Phase;
+  /** The processes that, after the step, are inside on a hold that has lapsed. Missing if there are none. */
+  readonly lapsed?: readonly number[];
 }
 
 export interface ProcessView extends View {
@@ -206,7 +208,9 @@ export class Run {
       );
     }
     this.nowMs = Math.max(this.nowMs, atMs);
-    const step = { ...("from" in choice ? this.move(choice) : this.act(choice)), choice };
+    const outcome = "from" in choice ? this.move(choice) : this.act(choice);
+    const lapsed = indexesWhere(this.members, (member) => member.phase === "inside" && !this.holds(member));
+    const step = { ...outcome, choice, ...(lapsed.length > 0 && { lapsed }) };
     this.steps.push(step);
     return step;
   }
