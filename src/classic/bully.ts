@@ -15,7 +15,7 @@ type Host = ClassicHost<Message>;
 const TIMEOUTS_FOR_ANNOUNCEMENT = 3;
 
 /** Garcia-Molina (1982): the highest live process wins. A partition or a false timeout gives two leaders. */
-export class Bully implements ClassicMachine<Message> {
+class Bully implements ClassicMachine<Message> {
   private readonly self: number;
   private readonly size: number;
   private readonly timeoutMs: number;

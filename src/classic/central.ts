@@ -15,7 +15,7 @@ type Host = ClassicHost<Message>;
 const COORDINATOR = 0;
 
 /** The baseline: P1 keeps the queue for everybody. */
-export class Central implements ClassicMachine<Message> {
+class Central implements ClassicMachine<Message> {
   private readonly self: number;
   private waiting = false;
   /** At the coordinator: the holder, then the others in order of arrival. */

@@ -12,7 +12,7 @@ type Message = { type: "election"; id: number } | { type: "elected"; leader: num
 type Host = ClassicHost<Message>;
 
 /** Chang and Roberts (1979): ids go round a one-way ring, and only the largest gets home. */
-export class ChangRoberts implements ClassicMachine<Message> {
+class ChangRoberts implements ClassicMachine<Message> {
   private readonly self: number;
   private readonly id: number;
   private readonly next: number;

@@ -16,7 +16,7 @@ type Message = { type: "request" | "reply" | "release"; stamp: number };
 type Host = ClassicHost<Message>;
 
 /** Lamport (1978): every process keeps a copy of one queue, ordered by (stamp, id). */
-export class Lamport implements ClassicMachine<Message> {
+class Lamport implements ClassicMachine<Message> {
   private readonly self: number;
   private readonly clock = new LamportClock();
   private queue: Stamped[] = [];

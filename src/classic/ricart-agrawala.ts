@@ -16,7 +16,7 @@ type Message = { type: "request"; stamp: number } | { type: "reply" };
 type Host = ClassicHost<Message>;
 
 /** Ricart and Agrawala (1981): a reply is a permission, and holding it back does the work of Lamport's release. */
-export class RicartAgrawala implements ClassicMachine<Message> {
+class RicartAgrawala implements ClassicMachine<Message> {
   private readonly self: number;
   private readonly clock = new LamportClock();
   /** Of the open request; 0 while idle. */

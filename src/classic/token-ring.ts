@@ -13,7 +13,7 @@ type Message = { type: "token" };
 type Host = ClassicHost<Message>;
 
 /** One token goes round for ever; a process enters at most once for each visit. */
-export class TokenRing implements ClassicMachine<Message> {
+class TokenRing implements ClassicMachine<Message> {
   private readonly self: number;
   private readonly next: number;
   private readonly idleMs: number;

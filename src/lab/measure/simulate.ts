@@ -1,4 +1,5 @@
 import { type Event, indexesWhere, labels } from "../../classic/algorithm.js";
+import { messageOf } from "../../protocol/errors.js";
 import { LabError } from "../input.js";
 import { makeTrace, type Trace } from "../run/trace.js";
 import { agreedLeader, deadlock, handlerError, noLeader, type Violation } from "../run/violation.js";
@@ -73,7 +74,7 @@ class Simulation {
       finished = this.loop();
     } catch (error) {
       if (error instanceof LabError) throw error;
-      group.violation = handlerError(group.active, error instanceof Error ? error.message : String(error));
+      group.violation = handlerError(group.active, messageOf(error));
     }
     const violation = group.violation ?? (finished ? this.stuck() : undefined);
     const { scenario, load, seed, delayMs } = workload;

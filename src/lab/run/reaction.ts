@@ -5,6 +5,7 @@ import {
   label,
   type Message,
 } from "../../classic/algorithm.js";
+import { messageOf } from "../../protocol/errors.js";
 
 export type Phase = "idle" | "waiting" | "inside";
 
@@ -95,7 +96,7 @@ export function react(
     give(participant, input, host);
     for (const message of own) participant.machine.receive(self, message, host);
   } catch (error) {
-    reaction.error = error instanceof Error ? error.message : String(error);
+    reaction.error = messageOf(error);
   }
   return reaction;
 }

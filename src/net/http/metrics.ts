@@ -33,7 +33,7 @@ const metric = (name: string, help: string, read: MetricDefinition["read"]): Met
 });
 
 /** None has labels, so no lock name can become one. */
-export const METRICS: readonly MetricDefinition[] = [
+const METRICS: readonly MetricDefinition[] = [
   metric("ready", "1 when /ready answers 200.", ({ ready }) => ready),
   metric("voter_voting", "1 while the voter grants votes.", ({ voter }) => voter && voter.state === "voting"),
   metric("voter_names", "Lock names in use at the voter.", ({ voter }) => voter?.names),

@@ -1,3 +1,4 @@
+import { messageOf } from "../../../protocol/errors.js";
 import type { ToRequester, ToVoter } from "../../../protocol/messages.js";
 import { REINFORCING } from "../../../protocol/rank.js";
 import { Requester } from "../../../protocol/requester/requester.js";
@@ -113,7 +114,7 @@ export class Actors {
       else if (actor.voter) this.driveVoter(actor, actor.voter, { kind, peer, item }, outcome);
       else if (actor.requester) this.driveRequester(actor, actor.requester, { kind, peer, item }, outcome);
     } catch (error) {
-      actor.failure = error instanceof Error ? error.message : String(error);
+      actor.failure = messageOf(error);
     }
     outcome.actor = this.idOf(actor);
     known.outcomes.set(input, outcome);
