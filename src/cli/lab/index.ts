@@ -1,3 +1,4 @@
+// This folder ships unbundled, and the rest of src/cli only inside main.js, so nothing here may import from there.
 import type { Command } from "commander";
 import { addCheckCommand } from "./check.js";
 import { addCheckProtocolCommand } from "./check-protocol.js";
