@@ -117,8 +117,9 @@ describe("from npm pack", () => {
     expect(await typeErrors(project, files, { exactOptionalPropertyTypes: true, ...options })).toBe("");
   });
 
-  test("the types of the other entry points pass too", async () => {
-    expect(await typeErrors(project, ["other-types.mts"], NODE_TYPES)).toBe("");
+  test("the types of the other entry points need no Node types either", async () => {
+    const options = { types: [], target: "es2020", lib: ["es2020", "dom"] };
+    expect(await typeErrors(project, ["other-types.mts"], options)).toBe("");
   });
 
   test("publint finds nothing", async () => {

@@ -56,5 +56,7 @@ const answer = union<Answer>({ welcome: {}, rejected: { detail: anyText } });
 
 const magic = "QLCG";
 
+/** @internal */
 export const asDialler: Dialect<Answer, Outward> = { magic, incoming: answer, outgoing: outward };
+/** @internal */
 export const asListener: Dialect<Outward, Answer> = { magic, incoming: outward, outgoing: answer };
