@@ -76,12 +76,16 @@ export async function measureChecked(team, workload, seconds, report) {
 }
 
 /**
- * Contention leaves a process few cycles, so every client first has its code compiled on free names.
- * With less than 2 s of this, PostgreSQL's rate on `hot` is still rising from round to round.
+ * V8 compiles a path only after thousands of calls, and contention leaves each process few. So every lock first
+ * runs on free names and then on a contended one. With less, its rate on `hot` still rises from round to round.
  */
 export async function warmUpTeams(teams, { seconds }, report) {
-  const workload = { id: "the warm-up", processes: 4, tasks: 4, names: 100_000 };
-  for (const team of teams) await measureChecked(team, workload, Math.min(4 * seconds, 2), report);
+  const free = { id: "the warm-up", processes: 4, tasks: 4, names: 100_000 };
+  const contended = { ...free, tasks: 1, names: 1, hold: "turn" };
+  for (const team of teams) {
+    await measureChecked(team, free, Math.min(6 * seconds, 3), report);
+    await measureChecked(team, contended, Math.min(10 * seconds, 5), report);
+  }
 }
 
 /** Warms up each `{ team, workload }`, then times each once a round, reversing the order every round. */

@@ -1,4 +1,7 @@
-import type { Claim } from "./claim.js";
+import { keepShape } from "../protocol/shapes.js";
+import { PLAIN_WISH } from "./arguments.js";
+import { Claim } from "./claim.js";
+import type { Claims } from "./claims.js";
 import type { Lock, LockHandle, LockMode } from "./types.js";
 
 /** What a holder sees of its claim. */
@@ -57,3 +60,12 @@ export class Handle extends HeldLock implements LockHandle {
     return true;
   }
 }
+
+const claim = keepShape(
+  new Claim({} as Claims, 0, "", PLAIN_WISH, () => {}),
+  "token",
+  "grantedAt",
+  "askedAt",
+);
+keepShape(new HeldLock(claim));
+keepShape(new Handle(claim));

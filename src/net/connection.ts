@@ -3,7 +3,7 @@ import { setImmediate, setTimeout } from "node:timers";
 import { messageOf } from "../protocol/errors.js";
 import type { Trouble } from "../protocol/requester/types.js";
 import type { Traffic } from "../protocol/runtime.js";
-import { Fifo } from "./fifo.js";
+import { flushSoon } from "./outbox.js";
 import { Writer } from "./wire/bytes.js";
 import type { Field } from "./wire/fields.js";
 import { FrameParser, writeFrame } from "./wire/frames.js";
@@ -31,14 +31,7 @@ export interface ConnectionListener<In, Out> {
   closed(trouble: Trouble): void;
 }
 
-const unflushed = new Fifo<{ flush(): void }>();
-
-/** Writes what every connection has collected. */
-export function flushAll(): void {
-  for (let connection = unflushed.shift(); connection; connection = unflushed.shift()) connection.flush();
-}
-
-/** Messages over a socket, with one write for all that a turn of the event loop sends. */
+/** Messages over a socket, written in batches. */
 export class Connection<In, Out> {
   isOpen = false;
   private isClosed = false;
@@ -89,10 +82,7 @@ export class Connection<In, Out> {
 
   send(message: Out): void {
     if (!this.isOpen) return;
-    if (this.writer.length === 0) {
-      if (unflushed.isEmpty) setImmediate(flushAll);
-      unflushed.push(this);
-    }
+    if (this.writer.length === 0) flushSoon(this, "socket");
     writeFrame(this.writer, this.dialect.outgoing, message);
     this.traffic.messagesSent++;
   }

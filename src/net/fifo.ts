@@ -6,10 +6,6 @@ export class Fifo<T> {
   private head = 0;
   private tail = 0;
 
-  get isEmpty(): boolean {
-    return this.tail === 0;
-  }
-
   push(item: T): void {
     this.slots[this.tail++] = item;
   }

@@ -6,6 +6,7 @@ import { configError, messageOf, type QuorlockError } from "../protocol/errors.j
 import type { Address } from "./address.js";
 import { Connection, type ConnectionListener } from "./connection.js";
 import type { Route } from "./dial.js";
+import { answering } from "./outbox.js";
 import { serverOptions } from "./security.js";
 import { preamble, TLS_ALERT, TLS_HANDSHAKE } from "./wire/preamble.js";
 
@@ -99,7 +100,7 @@ export class Listener<In, Out> {
       },
     });
     socket.once("close", () => this.sockets.delete(socket));
-    socket.on("data", (chunk: Buffer) => connection.feed(chunk, chunk.length));
+    socket.on("data", (chunk: Buffer) => answering(() => connection.feed(chunk, chunk.length)));
     connection.greet();
   }
 }

@@ -6,11 +6,11 @@ import type { RequesterCommand, RequesterEvent } from "../protocol/requester/typ
 import type { Runtime, RuntimeEvent, Traffic, VoterStats } from "../protocol/runtime.js";
 import type { ClientSettings } from "./client-options.js";
 import type { Cluster } from "./cluster.js";
-import { flushAll } from "./connection.js";
 import { asRequester } from "./dialects.js";
 import { Driver } from "./driver.js";
 import { onExit } from "./exit-hooks.js";
 import { KeepAlive } from "./keep-alive.js";
+import { flushAll } from "./outbox.js";
 import { OwnVoterLine } from "./own-voter-line.js";
 import { randomId } from "./random-id.js";
 import { CAN_RENEW_IN_THREAD, RenewalThread } from "./renewal-thread.js";
@@ -20,6 +20,8 @@ import { type LineContext, type RequesterDriver, VoterLine } from "./voter-line.
 
 /** How long callers may follow one another before the event loop gets a turn. */
 const MAX_TURN_MS = 1;
+/** Rivals that ask the same voters seldom have to yield, and a small cluster has little load to spread. */
+const MAX_VOTERS_FOR_ONE_QUORUM = 5;
 
 /** A requester on the network, with the voter and the renewal thread of its process. */
 export class NetworkRuntime implements Runtime {
@@ -46,7 +48,8 @@ export class NetworkRuntime implements Runtime {
     makeLine?: (context: LineContext) => VoterLine,
   ) {
     const { addresses, quorums, fingerprint, security, leaseMs, own } = cluster;
-    const home = own?.voter ?? randomInt(addresses.length);
+    const home =
+      own?.voter ?? (addresses.length > MAX_VOTERS_FOR_ONE_QUORUM ? randomInt(addresses.length) : 0);
     const leadMs = uptimeLeadMs();
     this.addresses = addresses.map(({ text }) => text);
     this.self = own && this.addresses[own.voter];
@@ -146,8 +149,8 @@ export class NetworkRuntime implements Runtime {
     // TLS finishes a write only in the next turn of the event loop, and there is none to come.
     const blocked = [...lines.keys()].filter((voter) => lines[voter]?.isBackedUp);
     this.listener({ type: "exiting" });
-    this.ownLine?.disposeNow();
     flushAll();
+    this.ownLine?.disposeNow();
     const errands = blocked.map((voter): Errand => {
       const messages: ToVoter[] = [];
       const send = (_: number, message: ToVoter): number => messages.push(message);

@@ -101,8 +101,8 @@ export class OwnVoterLine extends VoterLine {
   private attach(server: VoterServer): void {
     const { driver, voter } = this.context;
     const channel = server.attach({
-      send: (message) => driver.receive(voter, message),
-      close: () => {
+      messages: (messages, pipe) => driver.receiveAll(voter, messages, pipe),
+      closed: () => {
         if (this.channel === channel) this.ended(true, { state: "down", detail: "it has stopped" });
       },
     });

@@ -7,7 +7,7 @@ import type { Address } from "./address.js";
 import { Backoff } from "./backoff.js";
 import { dial, NO_ANSWER, type Route } from "./dial.js";
 import type { Driver } from "./driver.js";
-import type { Channel } from "./voter-server.js";
+import type { Channel } from "./pipe.js";
 
 export type RequesterDriver = Driver<ToRequester, RequesterCommand, RequesterEvent, ToVoter>;
 

@@ -10,17 +10,11 @@ import type { ConnectionListener } from "./connection.js";
 import { asVoter } from "./dialects.js";
 import { Driver } from "./driver.js";
 import { Listener, listenError } from "./listener.js";
+import { type Channel, Pipe, type PipeReader } from "./pipe.js";
 import { randomId } from "./random-id.js";
 import { StateFile } from "./state-file.js";
 import { survey } from "./survey.js";
 import { Clock } from "./time.js";
-
-/** One end of a connection, over a socket or inside the process. */
-export interface Channel<Message> {
-  readonly isBackedUp?: boolean;
-  send(message: Message): void;
-  close(): void;
-}
 
 export interface VoterObserver {
   standing(standing: Standing): void;
@@ -87,12 +81,18 @@ export class VoterServer {
   }
 
   /** Connects a requester in this process, with no socket. */
-  attach(requester: Channel<ToRequester>): Channel<ToVoter> {
-    const peer = this.open(requester);
+  attach(requester: PipeReader<ToRequester>): Channel<ToVoter> {
+    const toRequester = new Pipe(requester);
+    const peer = this.open(toRequester);
+    const toVoter = new Pipe<ToVoter>({
+      messages: (messages, pipe) => this.driver?.receiveAll(peer, messages, pipe),
+      closed: () => this.closed(peer),
+    });
+    toRequester.opposite = toVoter;
+    toVoter.opposite = toRequester;
     return {
-      send: (message) =>
-        this.driver?.receive(peer, message.type === "hello" ? { ...message, inProcess: true } : message),
-      close: () => this.closed(peer),
+      send: (message) => toVoter.send(message.type === "hello" ? { ...message, inProcess: true } : message),
+      close: () => toVoter.close(),
     };
   }
 

@@ -1,3 +1,4 @@
+import { keepShape } from "../../protocol/shapes.js";
 import { type Reader, WireError, type Writer } from "./bytes.js";
 
 /** How one value is written and read. Reading checks it, and throws a WireError. */
@@ -70,6 +71,8 @@ export type Fields<T> = { readonly [Key in keyof T]: Field<T[Key]> };
 /** The fields in the order given. */
 export function struct<T>(fields: Fields<T>): Field<T> {
   const keys = Object.keys(fields) as (keyof T)[];
+  const specimen: Partial<T> = keepShape({});
+  for (const key of keys) specimen[key] = undefined;
   return {
     write(writer, value) {
       for (const key of keys) fields[key].write(writer, value[key]);

@@ -1,7 +1,8 @@
 import { Chain, type Linked } from "../chain.js";
 import { type Mode, NO_SEAT, type Terms, type TryId } from "../messages.js";
 import { ORDINARY, type Priority, type Rank, STEALING } from "../rank.js";
-import type { Link } from "./link.js";
+import { keepShape } from "../shapes.js";
+import { Link } from "./link.js";
 import type { Ask } from "./types.js";
 
 /** One call for a lock. It waits in a line, then is inside a ticket. */
@@ -121,3 +122,9 @@ export class Ticket extends Chain<Caller> implements Rank {
     return undefined;
   }
 }
+
+const ask: Ask = { type: "ask", caller: 0, name: "", mode: "exclusive", kind: "wait", limit: 1 };
+const line = keepShape(new Line(keepShape(new LocalName("")), ask.mode, 1, false));
+const caller = keepShape(new Caller(ask, line, 0, 0), "token");
+keepShape(new Ticket(0, "", caller, 0), "firstToken", "lastToken", "greatestToken", "freshUntil");
+keepShape(new Vote(new Link(0, 0)), "low", "high", "raisedTo");

@@ -1,7 +1,10 @@
 import { Chain } from "../chain.js";
 import { NO_SEAT } from "../messages.js";
-import type { Bid } from "./bid.js";
+import { ORDINARY } from "../rank.js";
+import { keepShape } from "../shapes.js";
+import { Bid } from "./bid.js";
 import { BidQueue } from "./bid-queue.js";
+import { Session } from "./session.js";
 
 /** The grantees of a semaphore that have entered. */
 class Seats extends Chain<Bid> {
@@ -104,3 +107,8 @@ export class Ballot extends Chain<Bid> {
     return this.items().concat(this.contest?.seats?.items() ?? []);
   }
 }
+
+const ballot = keepShape(new Ballot("", 0));
+const terms = { ticket: 0, name: "", mode: "exclusive", stamp: 0, limit: 1, seat: NO_SEAT } as const;
+keepShape(ballot.contested());
+keepShape(new Bid(new Session(""), ballot, terms, ORDINARY, false), "high");
