@@ -4,7 +4,7 @@ import { relative, resolve } from "node:path";
 import { build } from "esbuild";
 
 const OUTPUT = "dist/cli";
-const UNBUNDLED = /^lab.*\.js$|replica\.js$/;
+const UNBUNDLED = /^lab.*\.js$|^text\.js$|replica\.js$/;
 
 /** An `import` would be hoisted and loaded by every command. A `require` waits until its module is used. */
 const loadLazily = {

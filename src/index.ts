@@ -11,7 +11,7 @@ import { localCluster, localFolder } from "./net/local/folder.js";
 import { LocalLine } from "./net/local/local-line.js";
 import { NetworkRuntime } from "./net/network-runtime.js";
 import { StandaloneVoter } from "./net/standalone-voter.js";
-import { configError, numberIn } from "./protocol/errors.js";
+import { configError, wholeIn } from "./protocol/errors.js";
 
 export type * from "./locks/types.js";
 export type { MetricsRegistry } from "./net/http/metrics.js";
@@ -50,8 +50,7 @@ export function local(options: LocalOptions = {}): LockManager {
   refuseUnknownOptions(options, ["namespace", "leaseMs", "guardPid", ...CLIENT_OPTIONS]);
   const client = parseClient(options);
   const folder = localFolder(options.namespace);
-  const guardPid = numberIn("guardPid", options.guardPid ?? 0, 0, 2 ** 31 - 1);
-  if (!Number.isInteger(guardPid)) throw configError(`guardPid must be a whole number, not ${guardPid}.`);
+  const guardPid = wholeIn("guardPid", options.guardPid ?? 0, 0, 2 ** 31 - 1);
   const cluster = localCluster(parseLease(options.leaseMs));
   const runtime = new NetworkRuntime(cluster, client, (context) => new LocalLine(folder, guardPid, context));
   return new LockManager(runtime, client.noQuorumMs);

@@ -1,16 +1,12 @@
 // The peers' servers, on loopback and in temporary folders, each started at its first use.
-import { execFileSync } from "node:child_process";
-import { chownSync, existsSync, readdirSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
+import { pathOf, unprivilegedOwnerOf } from "../../test/support/programs.js";
 import { freePort, freePorts, launch, loopback, temporaryFolder } from "./processes.js";
-
-const DEBIAN_POSTGRES = "/usr/lib/postgresql";
 
 export class MissingProgram extends Error {}
 
-export function findProgram(name, debianPackage, moreFolders = []) {
-  const folders = [...moreFolders, ...process.env.PATH.split(delimiter)];
-  const path = folders.map((folder) => join(folder, name)).find(existsSync);
+export function findProgram(name, debianPackage) {
+  const path = pathOf(name);
   if (!path) throw new MissingProgram(`${name} is not installed (apt-get install ${debianPackage})`);
   return path;
 }
@@ -24,16 +20,14 @@ async function startRedis(route) {
 }
 
 async function startPostgres(route) {
-  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).sort((a, b) => b - a) : [];
-  const binFolders = versions.map((version) => join(DEBIAN_POSTGRES, version, "bin"));
-  const program = findProgram("postgres", "postgresql", binFolders);
+  const program = findProgram("postgres", "postgresql");
   const folder = temporaryFolder();
-  const options = { cwd: folder, env: { LC_ALL: "C" }, stopSignal: "SIGQUIT" };
-  if (process.getuid() === 0) {
-    // PostgreSQL refuses to run as root.
-    [options.uid, options.gid] = ["-u", "-g"].map((flag) => Number(execFileSync("id", [flag, "nobody"])));
-    chownSync(folder, options.uid, options.gid);
-  }
+  const options = {
+    cwd: folder,
+    env: { LC_ALL: "C" },
+    stopSignal: "SIGQUIT",
+    ...unprivilegedOwnerOf(folder),
+  };
   const initArgs = ["-D", folder, "-U", "bench", "-A", "trust", "-E", "UTF8", "--no-sync"];
   await launch(join(dirname(program), "initdb"), initArgs, options);
   const port = await freePort();

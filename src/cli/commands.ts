@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { addClientFlags, addClusterFlags, duration, examples, quorumWaitFlag, setting } from "./flags.js";
+import { addClientFlags, addClusterFlags, examples, quorumWaitFlag, setting } from "./flags.js";
+import { duration } from "./text.js";
 
 // Each action imports its own code, so that no command pays for loading another.
 

@@ -1,28 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import ms from "ms";
+import { type Command, Option } from "commander";
 import { EXIT } from "./exit.js";
-
-/** The longest delay that a timer can hold. */
-const MAX_DURATION_MS = 24 * 86_400_000;
-
-export function duration(leastMs = 0, mostMs = MAX_DURATION_MS): (typed: string) => number {
-  return (typed) => {
-    const text = typed.trim();
-    const value = /^(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) * 1000 : text && ms(text as ms.StringValue);
-    if (typeof value !== "number") {
-      throw new InvalidArgumentError("A duration reads 500ms, 5s or 2m; a bare number is seconds.");
-    }
-    if (value >= leastMs && value <= mostMs) return value;
-    throw new InvalidArgumentError(`It must be from ${ms(leastMs)} to ${ms(mostMs)}.`);
-  };
-}
-
-export function whole(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\s*\d+\s*$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
-  };
-}
+import { duration } from "./text.js";
 
 /** A flag that the environment can set too: `--state-dir` is `QUORLOCK_STATE_DIR`. An empty variable is unset. */
 export function setting(flags: string, description: string): Option {

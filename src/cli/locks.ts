@@ -3,7 +3,8 @@ import type { Command } from "commander";
 import ms from "ms";
 import { type LockDetails, type LockManager, type LockSnapshot, QuorlockError } from "../index.js";
 import { openLocks } from "./cluster.js";
-import { exitWhenUnread, jsonLine, note, table } from "./output.js";
+import { exitWhenUnread, jsonLine, note } from "./output.js";
+import { table } from "./text.js";
 
 interface LocksFlags {
   watch?: boolean;
@@ -20,7 +21,7 @@ export async function showLocks(name: string | undefined, command: Command): Pro
   exitWhenUnread();
   if (flags.watch) return watch(locks, name, flags);
   const snapshot = await locks.inspect(name);
-  console.log(flags.json ? jsonLine(snapshot) : describe(snapshot).join("\n"));
+  console.log(flags.json ? jsonLine(snapshot) : describe(snapshot));
   await locks.close();
 }
 
@@ -38,7 +39,8 @@ async function watch(locks: LockManager, name: string | undefined, flags: LocksF
     if (redraws) console.clear();
     if (typeof snapshot === "string") note(snapshot);
     else if (flags.json) console.log(jsonLine(snapshot));
-    else console.log((redraws ? fitScreen(describe(snapshot)) : [...describe(snapshot), ""]).join("\n"));
+    else
+      console.log(redraws ? fitScreen(describe(snapshot).split("\n")).join("\n") : `${describe(snapshot)}\n`);
   }
 }
 
@@ -48,8 +50,8 @@ function fitScreen(lines: string[]): string[] {
 }
 
 /** Each name's holders, then its waiters in the order that they will be served. */
-function describe({ held, pending }: Snapshot): string[] {
-  if (held.length + pending.length === 0) return ["No lock is held or awaited."];
+function describe({ held, pending }: Snapshot): string {
+  if (held.length + pending.length === 0) return "No lock is held or awaited.";
   const waiters = new Map<string, number>();
   for (const { name } of pending) waiters.set(name, (waiters.get(name) ?? 0) + 1);
   const row = ({ name, mode, limit, label, ageMs, token }: LockDetails, isHeld: boolean) => ({

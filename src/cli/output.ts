@@ -12,9 +12,6 @@ const EXIT_CODES: Record<QuorlockErrorCode, number> = {
   QUORLOCK_CLOSED: EXIT.internal,
 };
 
-/** A longer cell sticks out of its column, and does not widen every other row. */
-const MAX_COLUMN_WIDTH = 48;
-
 /** One line on standard error. */
 export function note(text: string): void {
   try {
@@ -47,16 +44,3 @@ export function exitWhenUnread(): void {
 
 /** One line. JSON by itself lets some control codes through. */
 export const jsonLine = (value: unknown): string => printable(JSON.stringify(value));
-
-export function table(rawRows: readonly (readonly string[])[]): string[] {
-  const rows = rawRows.map((row) => row.map(printable));
-  const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, Math.min(row[column]?.length ?? 0, MAX_COLUMN_WIDTH)), 0),
-  );
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
-}

@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import type { ClusterStatus, LockManager } from "../index.js";
 import { openLocks } from "./cluster.js";
 import { EXIT } from "./exit.js";
-import { jsonLine, table } from "./output.js";
+import { jsonLine } from "./output.js";
+import { table } from "./text.js";
 
 export async function showStatus(command: Command): Promise<void> {
   const {
@@ -41,5 +42,5 @@ function describe({ quorum, voters }: ClusterStatus): string {
   ]);
   const voting = voters.filter(({ state }) => state === "voting").length;
   const verdict = `${quorum ? "Quorum" : "No quorum"}: ${voting} of ${voters.length} voting.`;
-  return [...table([["VOTER", "STATE", "ROUND TRIP", "DETAIL"], ...rows]), verdict].join("\n");
+  return [table([["VOTER", "STATE", "ROUND TRIP", "DETAIL"], ...rows]), verdict].join("\n");
 }

@@ -1,3 +1,5 @@
+import { printable } from "../protocol/errors.js";
+
 /** Bad input to the lab: an option, a name or a trace. The message names the cause. */
 export class LabError extends Error {
   override readonly name = "LabError";
@@ -6,7 +8,7 @@ export class LabError extends Error {
 /** Somebody else's text, shortened and with control characters escaped, for a message. */
 export function quote(value: unknown): string {
   const text = typeof value === "number" ? String(value) : (JSON.stringify(value) ?? String(value));
-  return (text.length > 60 ? `${text.slice(0, 60)}…` : text).replace(/\p{Cc}/gu, "?");
+  return printable(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }
 
 export function numberIn(name: string, value: unknown, min: number, max: number): number {

@@ -12,9 +12,9 @@ export interface ScenarioOptions {
   /** Whether each channel delivers in order. Default true. */
   fifo?: boolean;
   /** Each process's quorum, numbered from 0. Default: the smallest cyclic ones. */
-  quorums?: readonly (readonly number[])[];
+  quorums?: readonly (readonly number[])[] | undefined;
   /** The ids with which the processes stand in Chang-Roberts. Default 1 to N. */
-  ids?: readonly number[];
+  ids?: readonly number[] | undefined;
   /** How long Bully waits for an answer. Default 3. */
   timeoutMs?: number;
 }

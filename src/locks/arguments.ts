@@ -1,4 +1,4 @@
-import { configError, numberIn, QuorlockError, quote } from "../protocol/errors.js";
+import { configError, numberIn, QuorlockError, quote, wholeIn } from "../protocol/errors.js";
 import { MAX_DELAY_MS, MAX_NAME_LENGTH, MAX_SEMAPHORE_LIMIT } from "../protocol/limits.js";
 import type { Mode } from "../protocol/messages.js";
 import type { Ask } from "../protocol/requester/types.js";
@@ -88,9 +88,8 @@ function checkLimit({ limit, mode, steal }: GivenOptions): number {
       `limit is ${limit}, and can be at most ${MAX_SEMAPHORE_LIMIT}.`,
     );
   }
-  const checked = numberIn("limit", limit, 1, MAX_SEMAPHORE_LIMIT);
-  if (!Number.isInteger(checked)) throw configError(`limit must be a whole number, not ${checked}.`);
-  if (mode === "shared")
+  const checked = wholeIn("limit", limit, 1, MAX_SEMAPHORE_LIMIT);
+  if (mode === "shared" && checked > 1)
     throw configError('limit cannot be used with mode "shared", which admits any number.');
   if (steal && checked > 1) throw configError("limit cannot be used with steal.");
   return checked;

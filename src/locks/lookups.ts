@@ -4,7 +4,7 @@ import type { Runtime } from "../protocol/runtime.js";
 import type { Availability, Waiter } from "./availability.js";
 import type { LockSnapshot } from "./types.js";
 
-export const MAX_OPEN_QUERIES = 1000;
+const MAX_OPEN_QUERIES = 1000;
 /** How long a timed-out request waits to learn who has its lock. */
 const WHO_TIMEOUT_MS = 500;
 

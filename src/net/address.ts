@@ -2,7 +2,7 @@ import { isIPv6 } from "node:net";
 import { configError, quote } from "../protocol/errors.js";
 import { MAX_VOTERS } from "../quorum/index.js";
 
-export const DEFAULT_PORT = 7400;
+const DEFAULT_PORT = 7400;
 
 export interface Address {
   /** The one spelling that all ways of typing this address share. */

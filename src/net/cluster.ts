@@ -6,7 +6,7 @@ import { type Address, indexOfSelf, parseAddressList, parseBindAddress } from ".
 import { parseSecurity, type Security, type SecurityOptions } from "./security.js";
 import { defaultStateDir } from "./state-file.js";
 
-export const DEFAULT_LEASE_MS = 5000;
+const DEFAULT_LEASE_MS = 5000;
 
 export interface ClusterOptions extends SecurityOptions {
   /** Every voter's `host:port`, as an array or one comma-separated string. The same in every process. */

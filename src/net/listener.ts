@@ -10,7 +10,7 @@ import { answering } from "./outbox.js";
 import { serverOptions } from "./security.js";
 import { preamble, TLS_ALERT, TLS_HANDSHAKE } from "./wire/preamble.js";
 
-export const HANDSHAKE_TIMEOUT_MS = 5000;
+const HANDSHAKE_TIMEOUT_MS = 5000;
 /** Past this the oldest unfinished handshake is dropped, so strangers cannot keep a client out. */
 export const MAX_HANDSHAKES = 1024;
 export const MAX_CONNECTIONS = 16_384;

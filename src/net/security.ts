@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { type ConnectionOptions, createSecureContext, type TlsOptions } from "node:tls";
 import { configError, messageOf } from "../protocol/errors.js";
 
-export const MIN_SECRET_LENGTH = 32;
+const MIN_SECRET_LENGTH = 32;
 
 /** PEM texts for mutual TLS. Every process shows a certificate, and trusts only those that `ca` signed. */
 export interface Certificates {

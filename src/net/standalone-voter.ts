@@ -87,6 +87,7 @@ export class StandaloneVoter implements AsyncDisposable {
   /** Returns a function that removes the listener. */
   on(event: "status", listener: (standing: Standing) => void): () => void {
     if (event !== "status") throw configError('A voter has one event, "status".');
+    if (typeof listener !== "function") throw new TypeError("The listener must be a function.");
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }

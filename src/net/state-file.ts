@@ -6,7 +6,7 @@ import { dirname, join, resolve } from "node:path";
 import { configError, messageOf, type QuorlockError } from "../protocol/errors.js";
 import type { SavedState } from "../protocol/voter/types.js";
 
-export const STATE_FORMAT = 1;
+const STATE_FORMAT = 1;
 const DURABLE = { mode: 0o600, flush: true } as const;
 /** Windows cannot open a folder to flush it. */
 const CAN_FLUSH_FOLDER = process.platform !== "win32";

@@ -47,3 +47,9 @@ export function numberIn(option: string, value: unknown, least: number, most: nu
   const shown = typeof value === "string" ? `the string ${quote(value)}` : String(value);
   throw configError(`${option} must be a number from ${least} to ${most}, not ${shown}.`);
 }
+
+export function wholeIn(option: string, value: unknown, least: number, most: number): number {
+  const checked = numberIn(option, value, least, most);
+  if (Number.isInteger(checked)) return checked;
+  throw configError(`${option} must be a whole number, not ${checked}.`);
+}

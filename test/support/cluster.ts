@@ -65,9 +65,11 @@ export async function startCluster({ size = 3, cleanUp = onTestFinished, ...over
 
 /** Leaves a clean stop's state file for every voter of `options`, so that their next start votes at once. */
 export async function primeVoters(options) {
-  const servers = options.voters.map((self) => serve({ ...options, self, leaseMs: 100 }));
-  await Promise.all(servers.map((voter) => voter.ready()));
-  await Promise.all(servers.map((voter) => voter.close()));
+  // One at a time, since voters that recover together all dial each other.
+  for (const self of options.voters) {
+    const voter = serve({ ...options, self, leaseMs: 100 });
+    await voter.ready().finally(() => voter.close());
+  }
 }
 
 /** A promise with its `resolve`, to hold a callback open until the test lets it go. */

@@ -1,21 +1,14 @@
-import { execFile, execFileSync, spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { pathOf, unprivilegedOwnerOf } from "./programs.js";
 import { dieWithParent } from "./replica.js";
 
-// Debian keeps PostgreSQL's server programs off the PATH.
-const DEBIAN = "/usr/lib/postgresql";
-
 function findPostgres() {
-  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
-  const folders = [
-    ...versions.map((version) => join(DEBIAN, version, "bin")),
-    ...process.env.PATH.split(delimiter),
-  ];
-  const program = folders.map((folder) => join(folder, "postgres")).find(existsSync);
+  const program = pathOf("postgres");
   if (!program) throw new Error("PostgreSQL is not installed (apt-get install postgresql).");
   return program;
 }
@@ -35,11 +28,7 @@ export async function startPostgres(cleanUp, program = findPostgres()) {
     rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   });
   const options = { cwd: folder, env: { LC_ALL: "C" }, signal: stopping.signal, killSignal: "SIGQUIT" };
-  if (process.getuid() === 0) {
-    // PostgreSQL refuses to run as root.
-    [options.uid, options.gid] = ["-u", "-g"].map((flag) => Number(execFileSync("id", [flag, "nobody"])));
-    chownSync(folder, options.uid, options.gid);
-  }
+  Object.assign(options, unprivilegedOwnerOf(folder));
   const initArgs = ["-D", folder, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync"];
   const initializing = promisify(execFile)(join(dirname(program), "initdb"), initArgs, options);
   ended = new Promise((resolve) => initializing.child.on("close", resolve));

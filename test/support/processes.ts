@@ -1,5 +1,4 @@
-import { serve } from "../../src/index.js";
-import { freeAddresses, SECRET, temporaryFolder } from "./cluster.js";
+import { freeAddresses, primeVoters, SECRET, temporaryFolder } from "./cluster.js";
 import { Fleet } from "./fleet.js";
 
 export { connectLocks, untilWaiting } from "./fleet.js";
@@ -9,14 +8,6 @@ export { now } from "./replica.js";
 export const LEASE_MS = 2000;
 /** Longer than any test may run: whatever happens under it has not waited out a lease. */
 export const ENDLESS_LEASE_MS = 600_000;
-
-/** Leaves each voter a clean stop's state file. One at a time, since voters that recover together all dial each other. */
-async function primeVoters(options) {
-  for (const self of options.voters) {
-    const voter = serve({ ...options, self, leaseMs: 100 });
-    await voter.ready().finally(() => voter.close());
-  }
-}
 
 /** A cluster whose voters will vote as soon as they start. Its processes end with the test of `context`. */
 export async function planFleet(context, { size = 3, embedded = false, proxied = false, ...more } = {}) {

@@ -6,8 +6,9 @@ import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { EXIT, exitCodeOfSignal, Failure } from "../exit.js";
-import { exitWhenUnread, exitWith, jsonLine, table } from "../output.js";
+import { exitWhenUnread, exitWith, jsonLine } from "../output.js";
 import { REPLICA_PROGRAM } from "../programs.js";
+import { table } from "../text.js";
 import { type Entry, lockWorked, type Tally, tally } from "./ledger.js";
 import type { Order, Report } from "./replica.js";
 
@@ -103,5 +104,5 @@ function summary(without: Pick<Tally, "updates" | "lost">, locked: Tally): strin
     ["Fencing tokens:", `${order}, from ${locked.firstToken} to ${locked.lastToken}`],
     ["Longest pause:", `${locked.longestPauseMs} ms (a dead holder's lease here is ${LEASE_MS} ms)`],
   ]);
-  return ["", ...rows, "", lockWorked(locked) ? "The lock held." : "THE LOCK FAILED."].join("\n");
+  return ["", rows, "", lockWorked(locked) ? "The lock held." : "THE LOCK FAILED."].join("\n");
 }

@@ -8,9 +8,10 @@ import {
   type ProtocolResult,
   replayProtocol,
 } from "../../lab.js";
+import { table, whole } from "../text.js";
 import { clearProgress, MB, progressPrinter } from "./check.js";
-import { EXIT_UNFINISHED, EXIT_VIOLATION, listOf, whole, withUsageErrors } from "./flags.js";
-import { figure, numbered, printJson, table } from "./print.js";
+import { EXIT_UNFINISHED, EXIT_VIOLATION, listOf, withUsageErrors } from "./flags.js";
+import { figure, numbered, printJson } from "./print.js";
 
 interface Flags {
   maxStates?: number;

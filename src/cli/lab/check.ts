@@ -7,6 +7,7 @@ import {
   type Progress,
   replayTrace,
 } from "../../lab.js";
+import { whole } from "../text.js";
 import {
   addDrawingFlags,
   addScenarioFlags,
@@ -15,7 +16,7 @@ import {
   scenarioOf,
   writeExports,
 } from "./files.js";
-import { EXIT_UNFINISHED, EXIT_VIOLATION, listOf, processNumber, whole, withUsageErrors } from "./flags.js";
+import { EXIT_UNFINISHED, EXIT_VIOLATION, listOf, processNumber, withUsageErrors } from "./flags.js";
 import { figure, printJson, story, violationForPeople } from "./print.js";
 
 const USUAL_NODES = 3;

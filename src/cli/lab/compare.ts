@@ -11,17 +11,10 @@ import {
   METRICS,
   type PlotOptions,
 } from "../../lab.js";
+import { table, whole } from "../text.js";
 import { loadAlgorithm, writeText } from "./files.js";
-import {
-  addWorkloadFlags,
-  listOf,
-  load,
-  type WorkloadFlags,
-  whole,
-  withUsageErrors,
-  workloadOf,
-} from "./flags.js";
-import { figure, formulaText, printJson, table } from "./print.js";
+import { addWorkloadFlags, listOf, load, type WorkloadFlags, withUsageErrors, workloadOf } from "./flags.js";
+import { figure, formulaText, printJson } from "./print.js";
 
 interface Flags extends WorkloadFlags, PlotOptions {
   nodes?: number[];

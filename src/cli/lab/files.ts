@@ -14,7 +14,8 @@ import {
   spaceTimeSvg,
   type Trace,
 } from "../../lab.js";
-import { listOf, whole } from "./flags.js";
+import { whole } from "../text.js";
+import { listOf } from "./flags.js";
 
 const MAX_FILE_MB = 50;
 

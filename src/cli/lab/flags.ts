@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import ms from "ms";
 import {
   type Crash,
   DISTRIBUTIONS,
@@ -8,18 +7,12 @@ import {
   type Load,
   type TokenLoss,
 } from "../../lab.js";
+import { duration, whole } from "../text.js";
 
 export const EXIT_VIOLATION = 1;
 export const EXIT_UNFINISHED = 2;
 
 const DECIMAL = /^(\d+\.?\d*|\.\d+)$/;
-
-export function whole(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
-  };
-}
 
 export function listOf<T>(parse: (text: string) => T): (text: string) => T[] {
   return (text) =>
@@ -40,11 +33,7 @@ export function processNumber(text: string): number {
   throw new InvalidArgumentError("Processes are numbered from 1, as in 1,6,7.");
 }
 
-function durationMs(text: string): number {
-  const value = DECIMAL.test(text) ? Number(text) * 1000 : text && ms(text as ms.StringValue);
-  if (typeof value === "number" && value >= 0) return value;
-  throw new InvalidArgumentError("A duration reads 5ms, 2s or 1m; a bare number is seconds.");
-}
+const durationMs = duration();
 
 export function load(text: string): Load {
   if (text === "light" || text === "saturated") return text;

@@ -1,4 +1,4 @@
-// This folder ships unbundled, and the rest of src/cli only inside main.js, so nothing here may import from there.
+// This folder ships unbundled, and of the rest of src/cli only text.ts does, so nothing here may import the others.
 import type { Command } from "commander";
 import { addCheckCommand } from "./check.js";
 import { addCheckProtocolCommand } from "./check-protocol.js";

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { algorithms } from "../../lab.js";
-import { printJson, table } from "./print.js";
+import { table } from "../text.js";
+import { printJson } from "./print.js";
 
 export function addListCommand(lab: Command): void {
   lab

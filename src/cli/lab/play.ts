@@ -4,7 +4,7 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname } from "node:path";
 import type { Command } from "commander";
-import { whole } from "./flags.js";
+import { whole } from "../text.js";
 import { printJson } from "./print.js";
 
 const LOOPBACK = "127.0.0.1";

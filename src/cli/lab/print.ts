@@ -11,13 +11,6 @@ export function formulaText({ formula, expected }: Pick<Comparison, "formula" | 
   return expected === null || formula === figure(expected) ? formula : `${formula} = ${figure(expected)}`;
 }
 
-export function table(rows: readonly (readonly string[])[]): string {
-  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  const line = (row: readonly string[]) =>
-    row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
-  return rows.map((row) => line(row).trimEnd()).join("\n");
-}
-
 export function numbered(steps: readonly string[], repeatsAfter?: number): string {
   const width = String(steps.length).length;
   const lines = steps.map((text, index) => {

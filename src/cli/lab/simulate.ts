@@ -10,6 +10,7 @@ import {
   simulate,
   type TokenLoss,
 } from "../../lab.js";
+import { table, whole } from "../text.js";
 import {
   addDrawingFlags,
   addScenarioFlags,
@@ -29,11 +30,10 @@ import {
   repeated,
   tokenLoss,
   type WorkloadFlags,
-  whole,
   withUsageErrors,
   workloadOf,
 } from "./flags.js";
-import { figure, formulaText, printJson, table, violationForPeople } from "./print.js";
+import { figure, formulaText, printJson, violationForPeople } from "./print.js";
 
 const USUAL_NODES = 7;
 

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import { addClientFlags, duration, examples, quorumWaitFlag, setting, whole } from "../flags.js";
+import { addClientFlags, examples, quorumWaitFlag, setting } from "../flags.js";
+import { duration, whole } from "../text.js";
 import { Watchdog } from "./watchdog.js";
 
 export interface RunFlags {

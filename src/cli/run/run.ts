@@ -20,6 +20,8 @@ export async function run(
 ): Promise<never> {
   if (process.platform === "win32")
     throw usageError("run needs process groups, which Windows lacks. Use WSL.");
+  // There each process has a clock of its own, so the watchdog could not tell when the hold lapses.
+  if ("Bun" in globalThis || "Deno" in globalThis) throw usageError("run needs Node.js, not Bun or Deno.");
   // An unset shell variable would otherwise put unrelated jobs under one lock.
   if (name === "") throw usageError("The lock's name is empty.");
   const flags = command.opts<RunFlags>();

@@ -8,7 +8,7 @@ import { type Message, Network } from "./network.js";
 import { Referee } from "./referee.js";
 
 /** What a right wall clock reads at true time 0. */
-export const EPOCH_MS = 1_000_000_000;
+const EPOCH_MS = 1_000_000_000;
 
 export interface ClusterOptions {
   readonly seed?: number;
