@@ -5,7 +5,10 @@ import { HeldLock } from "./lock.js";
 import { type Reject, type Resolve, runWith } from "./request.js";
 import type { Lock } from "./types.js";
 
-/** Takes the names one by one in sorted order, so that no two callers can wait for each other. */
+/**
+ * Waits for a name only while it holds none that sorts later, so no two callers can wait for each other.
+ * Free names cost one round trip in all: while it asks for the first, it tries the rest.
+ */
 export async function requestAll(
   claims: Claims,
   names: readonly string[],
@@ -28,14 +31,27 @@ export async function requestAll(
   };
   runtime.refresh();
   const deadline = runtime.now + wish.timeoutMs;
+  const ask = (name: string, terms: Wish): Claim => {
+    const claim = claims.ask(name, terms, fail, Math.max(Math.ceil(deadline - runtime.now), 0));
+    taken.set(name, claim);
+    claim.onLoss = fail;
+    // Asking is also when the lapse of an earlier lock is noticed.
+    if (hasFailed) giveBack();
+    return claim;
+  };
+  const sorted = [...new Set(names)].sort();
   try {
-    for (const name of [...new Set(names)].sort()) {
-      const timeoutMs = Math.max(Math.ceil(deadline - runtime.now), 0);
-      const claim = claims.ask(name, wish, fail, timeoutMs);
-      taken.set(name, claim);
-      claim.onLoss = fail;
-      // Asking is also when the lapse of an earlier lock is noticed.
-      if (hasFailed) giveBack();
+    // Two callers that must not wait could each win one try at once, and both get null.
+    if (wish.kind === "wait" && sorted.length > 1) {
+      const trying: Wish = { ...wish, kind: "try" };
+      await keepGrantedStart(
+        sorted.map((name, index) => ask(name, index === 0 ? wish : trying)),
+        taken,
+      );
+    }
+    for (const name of sorted) {
+      if (hasFailed) return;
+      const claim = taken.get(name) ?? ask(name, wish);
       await claim.decided;
       if (claim.isAbandoned || claim.loss) return;
       if (claim.token > 0) continue;
@@ -62,4 +78,19 @@ export async function requestAll(
   }
   const locks = names.map((name) => new HeldLock(taken.get(name) as Claim));
   runWith(held, callback, locks, resolve, reject);
+}
+
+/** Waits for the tries among `asked`, and gives up every one that follows a name that is not held. */
+async function keepGrantedStart(asked: readonly Claim[], taken: Map<string, Claim>): Promise<void> {
+  for (const claim of asked.slice(1)) {
+    await claim.decided;
+    if (claim.token === 0) break;
+  }
+  const gap = asked.findIndex((claim) => claim.token === 0);
+  if (gap < 0) return;
+  for (const claim of asked.slice(Math.max(gap, 1))) {
+    claim.onLoss = undefined;
+    claim.withdraw();
+    taken.delete(claim.name);
+  }
 }

@@ -77,6 +77,20 @@ describe("requestAll", () => {
     await expect(a.requestAll("ab", () => {})).rejects.toThrow(TypeError);
   });
 
+  test("asks for free names together, and waits for a busy one with no later name held", async () => {
+    const [a, b] = await clients(2);
+    const all = b.requestAll(["x", "y", "z"], () => {});
+    expect(b.stats().waiting).toBe(3);
+    await all;
+    for (const busy of ["x", "y"]) {
+      const holder = await a.acquire(busy);
+      const waiting = b.requestAll(["x", "y", "z"], (locks) => locks.every(({ held }) => held));
+      await a.request("z", () => {});
+      await holder.release();
+      expect(await waiting).toBe(true);
+    }
+  });
+
   test("holds none after a failed try, a timeout or an abort", async () => {
     const [a, b] = await clients(2);
     const holder = await a.acquire("m");
