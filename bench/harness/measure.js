@@ -4,8 +4,8 @@ import { auditHolds } from "./holds.js";
 import { median, percentileMs, sum } from "./statistics.js";
 import { callAll } from "./teams.js";
 
-/** Each run starts with this much untimed work, which wakes the processes and fills the queues. */
-const LEAD_IN_MS = 100;
+/** Each run starts with untimed work: V8 drops some of Node's compiled socket code while a process is idle. */
+const LEAD_IN_MS = 400;
 const WARM_UP_SECONDS = 0.15;
 let runsStarted = 0;
 
