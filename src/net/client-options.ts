@@ -5,7 +5,7 @@ import { MAX_DELAY_MS, MAX_LABEL_LENGTH } from "../protocol/limits.js";
 export interface ClientOptions {
   /** How this process is named to others that wait for its locks. Default: its host and pid. */
   readonly label?: string | undefined;
-  /** How long a thread renews this process's locks while its event loop is blocked; 0 for no thread. Default: 60,000. */
+  /** How long a thread renews this process's locks while its event loop is blocked; 0 for never. Default: 60,000. */
   readonly maxStallMs?: number | undefined;
   /** How long a call waits for a quorum before `QUORLOCK_NO_QUORUM`; may be Infinity. Default: 30,000. */
   readonly noQuorumMs?: number | undefined;

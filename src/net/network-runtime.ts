@@ -133,8 +133,9 @@ export class NetworkRuntime implements Runtime {
 
   async stop(): Promise<void> {
     this.alive.set(true);
+    // The last releases leave by the end of this turn. Until then, an exit still finds the connections to check.
+    await new Promise((resolve) => setImmediate(resolve));
     this.disconnect();
-    // The last releases leave in the next turn of the event loop.
     await Promise.all([
       new Promise((resolve) => setImmediate(resolve)),
       this.ownLine?.dispose(),

@@ -30,11 +30,14 @@ test.for(["release-on-abort", "exit-at-grant"])("holdAtLeastMs outlasts %s", asy
   expect(types.filter((type) => type === "release" || type === "linger")).toEqual(["linger"]);
 });
 
-test("process.exit() frees the lock while TLS has a write unfinished", async () => {
-  const cluster = await startCluster(ONE);
-  await run("plain-exit-at-grant", cluster.options);
-  await cluster.client().request("x", () => {});
-});
+test.for(["plain-exit-at-grant", "exit-while-closing"])(
+  "%s frees the lock, though TLS has a write unfinished",
+  async (way) => {
+    const cluster = await startCluster(ONE);
+    await run(way, cluster.options);
+    await cluster.client().request("x", () => {});
+  },
+);
 
 test("an idle process ends although it reached its voter at a name's second address", async (context) => {
   const [listen] = await freeAddresses(1);
