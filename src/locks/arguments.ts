@@ -14,6 +14,8 @@ export interface Wish {
   readonly holdAtLeastMs: number;
   /** A candidate's value, as JSON. A candidate waits out any outage. */
   readonly value?: string;
+  /** A try that `requestAll` makes ahead of its turn. The caller never sees its refusal. */
+  readonly isAhead?: boolean;
 }
 
 export const PLAIN_WISH: Wish = {

@@ -91,7 +91,7 @@ export class Claims {
     if (!claim) return;
     this.end(claim);
     if (reason === "busy") {
-      this.counts.busy++;
+      if (!claim.wish.isAhead) this.counts.busy++;
       // A loop of tries must let the holder's timers and sockets run.
       this.runtime.pace(claim.decide);
     } else if (reason === "other-limit") {

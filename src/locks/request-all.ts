@@ -32,22 +32,31 @@ export async function requestAll(
   runtime.refresh();
   const deadline = runtime.now + wish.timeoutMs;
   const ask = (name: string, terms: Wish): Claim => {
-    const claim = claims.ask(name, terms, fail, Math.max(Math.ceil(deadline - runtime.now), 0));
+    // The loss of a lock that is only being tried costs a wait for it, and no more.
+    const failUnlessTried = (reason: unknown): void => {
+      if (!(isTrying && terms.isAhead && claim?.loss)) fail(reason);
+    };
+    let claim: Claim | undefined;
+    claim = claims.ask(name, terms, failUnlessTried, Math.max(Math.ceil(deadline - runtime.now), 0));
     taken.set(name, claim);
-    claim.onLoss = fail;
+    claim.onLoss = failUnlessTried;
     // Asking is also when the lapse of an earlier lock is noticed.
     if (hasFailed) giveBack();
     return claim;
   };
   const sorted = [...new Set(names)].sort();
+  // Two callers that must not wait could each win one try at once, and both get null.
+  let isTrying = wish.kind === "wait" && sorted.length > 1;
   try {
-    // Two callers that must not wait could each win one try at once, and both get null.
-    if (wish.kind === "wait" && sorted.length > 1) {
-      const trying: Wish = { ...wish, kind: "try" };
-      await keepGrantedStart(
-        sorted.map((name, index) => ask(name, index === 0 ? wish : trying)),
-        taken,
-      );
+    if (isTrying) {
+      const ahead: Wish = { ...wish, kind: "try", isAhead: true };
+      for (const name of sorted) if (!hasFailed) ask(name, taken.size === 0 ? wish : ahead);
+      for (const claim of [...taken.values()].slice(1)) {
+        await claim.decided;
+        if (claim.token === 0) break;
+      }
+      giveUpAfterGap(taken);
+      isTrying = false;
     }
     for (const name of sorted) {
       if (hasFailed) return;
@@ -80,13 +89,10 @@ export async function requestAll(
   runWith(held, callback, locks, resolve, reject);
 }
 
-/** Waits for the tries among `asked`, and gives up every one that follows a name that is not held. */
-async function keepGrantedStart(asked: readonly Claim[], taken: Map<string, Claim>): Promise<void> {
-  for (const claim of asked.slice(1)) {
-    await claim.decided;
-    if (claim.token === 0) break;
-  }
-  const gap = asked.findIndex((claim) => claim.token === 0);
+/** Gives up every try that is not held, or follows a name that is not. */
+function giveUpAfterGap(taken: Map<string, Claim>): void {
+  const asked = [...taken.values()];
+  const gap = asked.findIndex((claim) => claim.token === 0 || claim.loss);
   if (gap < 0) return;
   for (const claim of asked.slice(Math.max(gap, 1))) {
     claim.onLoss = undefined;

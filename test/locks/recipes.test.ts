@@ -91,6 +91,21 @@ describe("requestAll", () => {
     }
   });
 
+  test("the theft of a lock that it had only tried makes it wait, and counts as no refusal", async () => {
+    const [a, b] = await clients(2);
+    const holder = await a.acquire("x");
+    const waiting = b.requestAll(["x", "y"], (locks) => locks.every(({ held }) => held));
+    await b.request("y", { steal: true }, () => {});
+    await holder.release();
+    expect(await waiting).toBe(true);
+    const busy = await a.acquire("y");
+    const second = b.requestAll(["x", "y"], () => {});
+    await expect.poll(async () => (await b.query()).pending[0]?.name, { timeout: 30_000 }).toBe("y");
+    await busy.release();
+    await second;
+    expect(b.stats().busy).toBe(0);
+  });
+
   test("holds none after a failed try, a timeout or an abort", async () => {
     const [a, b] = await clients(2);
     const holder = await a.acquire("m");
