@@ -64,9 +64,12 @@ export async function runRecipes(seed: number, settle: Settle, watching: Watchin
     await waitFor("a call has not settled", () => living().every(({ workers }) => workers === 0));
     plan.casualty?.crash();
     await waitFor("there is no one leader whom all see", () => hasOneLeader(cluster, living()));
-    for (const program of living()) program.end();
     const isIdle = ({ tasks, client }: Program): boolean => tasks === 0 && client.calls.size === 0;
-    await waitFor("a campaign or a hold has not ended", () => living().every(isIdle));
+    await waitFor("a campaign or a hold has not ended", () => {
+      // Each time, since a process may still be restarting.
+      for (const program of living()) program.end();
+      return living().every(isIdle);
+    });
     finishRun(plan);
     for (const { locks, client } of living()) {
       const { held, waiting } = locks.stats();
