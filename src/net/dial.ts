@@ -1,19 +1,17 @@
-import { connect as connectTcp, isIP, type OnReadOpts, type Socket } from "node:net";
+import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { connect as connectTls } from "node:tls";
 import type { Trouble } from "../protocol/requester/types.js";
 import type { Traffic } from "../protocol/runtime.js";
 import type { Address } from "./address.js";
 import { Connection, type ConnectionListener, type Dialect } from "./connection.js";
+import { readingInto } from "./reading.js";
 import { clientOptions, type Security } from "./security.js";
 
 /** From the answer of DNS to the peer's preamble. */
 export const DIAL_TIMEOUT_MS = 2500;
 
 export const NO_ANSWER: Trouble = { state: "down", detail: "it does not answer" };
-
-/** Shared by every connection: each read is parsed before the next begins. */
-const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 export interface Route<In, Out> {
   readonly address: Address;
@@ -43,13 +41,7 @@ export function dial<In, Out>(
   followsSilence = false,
 ): Connection<In, Out> {
   const { address, security } = route;
-  const onread: OnReadOpts = {
-    buffer: readBuffer,
-    callback(length) {
-      connection.feed(readBuffer, length);
-      return true;
-    },
-  };
+  const onread = readingInto((chunk, length) => connection.feed(chunk, length));
   const { host, port, path } = address;
   const target = path === undefined ? { host, port, onread } : { path, onread };
   const socket: Socket =

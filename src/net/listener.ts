@@ -7,6 +7,7 @@ import type { Address } from "./address.js";
 import { Connection, type ConnectionListener } from "./connection.js";
 import type { Route } from "./dial.js";
 import { answering } from "./outbox.js";
+import { readAccepted } from "./reading.js";
 import { serverOptions } from "./security.js";
 import { preamble, TLS_ALERT, TLS_HANDSHAKE } from "./wire/preamble.js";
 
@@ -100,7 +101,7 @@ export class Listener<In, Out> {
       },
     });
     socket.once("close", () => this.sockets.delete(socket));
-    socket.on("data", (chunk: Buffer) => answering(() => connection.feed(chunk, chunk.length)));
+    readAccepted(socket, (chunk, length) => answering(() => connection.feed(chunk, length)));
     connection.greet();
   }
 }

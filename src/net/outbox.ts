@@ -7,18 +7,22 @@ export interface Batch {
   flush(): void;
 }
 
-// The first messages of a turn of the event loop leave as soon as its promises have run, which keeps a lone
-// caller's latency low. Any later ones wait for the turn's end, so a busy server still writes seldom.
+// Messages leave as soon as the promises of their task have run, which keeps a lone caller's latency low. After
+// every few such flushes the next waits for the end of the event loop's turn, so a busy process still writes seldom.
+const EARLY_FLUSHES = 8;
 
 const { nextTick } = process;
 const sockets = new Fifo<Batch>();
 /** These go last: while a voter in this process works, the others already have their messages. */
 const pipes = new Fifo<Batch>();
 let isFlushDue = false;
+let flushes = 0;
 
 function flushEarly(): void {
   flushAll();
-  setImmediate(flushLate);
+  flushes = (flushes + 1) % EARLY_FLUSHES;
+  if (flushes === 0) setImmediate(flushLate);
+  else isFlushDue = false;
 }
 
 function flushLate(): void {
