@@ -1,8 +1,8 @@
 import { configError, messageOf, printable, QuorlockError, quote } from "../protocol/errors.js";
 import { MAX_TICKETS_PER_REQUESTER } from "../protocol/limits.js";
 import type { Refusal } from "../protocol/messages.js";
-import { rebuilt } from "../protocol/rebuilt.js";
 import type { Runtime } from "../protocol/runtime.js";
+import { SerialMap } from "../protocol/serial-map.js";
 import { onAbort } from "./abort.js";
 import type { Wish } from "./arguments.js";
 import type { Availability } from "./availability.js";
@@ -21,7 +21,7 @@ export interface ClaimsObserver {
 /** The claims of one manager. It turns calls into the requester's commands, and its events into outcomes. */
 export class Claims {
   readonly counts: LockCounts = { held: 0, waiting: 0, acquired: 0, busy: 0, timedOut: 0, lost: 0 };
-  open = new Map<number, Claim>();
+  readonly open = new SerialMap<Claim>();
   private lastCaller = 0;
   private readonly untold: (() => void)[] = [];
 
@@ -37,7 +37,7 @@ export class Claims {
     const claim = new Claim(this, ++this.lastCaller, name, wish, fail);
     this.availability.admit(claim);
     const { mode, kind, limit, value, signal } = wish;
-    this.open = rebuilt(this.open, claim.caller).set(claim.caller, claim);
+    this.open.set(claim.caller, claim);
     this.counts.waiting++;
     if (signal) claim.stopListening = onAbort(signal, () => claim.abandon(signal.reason));
     if (timeoutMs !== Infinity)
@@ -136,7 +136,7 @@ export class Claims {
   }
 
   private granted(): Claim[] {
-    return [...this.open.values()].filter(({ phase }) => phase !== "waiting");
+    return [...this.open].filter(({ phase }) => phase !== "waiting");
   }
 
   private owedMs(claim: Claim): number {

@@ -247,7 +247,7 @@ export class LockManager implements AsyncDisposable {
 
   /** Last first, so that each claim leaves from behind the head of its line, which costs no message. */
   #waiters(): Waiter[] {
-    const claims = [...this.#claims.open.values()].filter(({ phase }) => phase === "waiting").reverse();
+    const claims = [...this.#claims.open].filter(({ phase }) => phase === "waiting").reverse();
     return [
       ...claims,
       ...this.#lookups.open.values(),

@@ -1,3 +1,4 @@
+/** A power of two. */
 const REBUILD_EVERY = 256;
 const MAX_REBUILT_SIZE = 1024;
 
@@ -7,5 +8,5 @@ const MAX_REBUILT_SIZE = 1024;
  * collection, and makes each minor one several times slower. A copy starts a new chain.
  */
 export function rebuilt<Key, Value>(map: Map<Key, Value>, serial: number): Map<Key, Value> {
-  return serial % REBUILD_EVERY === 0 && map.size <= MAX_REBUILT_SIZE ? new Map(map) : map;
+  return (serial & (REBUILD_EVERY - 1)) === 0 && map.size <= MAX_REBUILT_SIZE ? new Map(map) : map;
 }

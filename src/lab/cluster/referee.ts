@@ -88,7 +88,7 @@ export class Referee {
     if (!ticket) return;
     for (const { client, clock } of computers) {
       if (!client) continue;
-      for (const other of client.machine.tickets.byNumber.values()) {
+      for (const other of client.machine.tickets.byNumber) {
         if (other === ticket || !compete(other.head.ask, ticket.head.ask)) continue;
         // A seat frees the vote. And a reinforcing request may outlive its hold, which makes its grant void.
         if (other.entered && (other.line.limit > 1 || ticket.entered)) continue;

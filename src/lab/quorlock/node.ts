@@ -117,7 +117,7 @@ class QuorlockNode implements ClassicMachine<Letter> {
     const nodeOf = ({ requester }: Bid) => Number(nameOf(requester).slice(1)) - 1;
     const ballot = ballotOf(this.voter);
     const queue = (ballot?.contest?.all() ?? []).sort((a, b) => (outranks(a, b) ? -1 : 1)).map(nodeOf);
-    const ticket = [...this.requester.tickets.byNumber.values()].at(-1);
+    const ticket = [...this.requester.tickets.byNumber].at(-1);
     const voters = (granted: boolean) =>
       (ticket?.votes ?? []).filter((vote) => vote.granted === granted).map(({ link }) => link.voter);
     return {

@@ -4,13 +4,17 @@ const SLAB_BYTES = 32 * 1024;
 const SHORT_TEXT = 48;
 const BEYOND_LATIN1 = /[\u0100-\uffff]/;
 
+/** A contended name and its rivals' ids come again and again, and a new string costs a call into the runtime. */
+const recentTexts: string[] = new Array(256).fill("");
+
 /** Bytes that are not a valid frame. */
 export class WireError extends Error {}
 
 /** Collects frames in slabs. A part that has been taken is never written again, so a socket may keep it. */
 export class Writer {
   private bytes = Buffer.allocUnsafeSlow(FIRST_SLAB_BYTES);
-  private view = new DataView(this.bytes.buffer);
+  private memory = this.bytes.buffer;
+  private view = new DataView(this.memory);
   private start = 0;
   private end = 0;
 
@@ -20,7 +24,7 @@ export class Writer {
   }
 
   take(): Buffer {
-    const taken = this.bytes.subarray(this.start, this.end);
+    const taken = Buffer.from(this.memory, this.start, this.length);
     this.start = this.end;
     if (this.bytes.length > SLAB_BYTES) this.moveTo(SLAB_BYTES);
     return taken;
@@ -85,13 +89,15 @@ export class Writer {
     this.end = this.bytes.copy(bytes, 0, this.start, this.end);
     this.start = 0;
     this.bytes = bytes;
-    this.view = new DataView(bytes.buffer);
+    this.memory = bytes.buffer;
+    this.view = new DataView(this.memory);
   }
 }
 
 /** Reads the fields of one frame, and never past its end. */
 export class Reader {
   private bytes: Buffer = Buffer.alloc(0);
+  private view: DataView = new DataView(this.bytes.buffer);
   private at = 0;
   private end = 0;
 
@@ -100,7 +106,10 @@ export class Reader {
   }
 
   open(bytes: Buffer, start: number, end: number): void {
-    this.bytes = bytes;
+    if (bytes !== this.bytes) {
+      this.bytes = bytes;
+      this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    }
     this.at = start;
     this.end = end;
   }
@@ -110,16 +119,16 @@ export class Reader {
   }
 
   u16(): number {
-    return this.u8() | (this.u8() << 8);
+    return this.view.getUint16(this.claim(2), true);
   }
 
   u32(): number {
-    return this.bytes.readUInt32LE(this.claim(4));
+    return this.view.getUint32(this.claim(4), true);
   }
 
   /** A finite number that is not negative. */
   f64(): number {
-    const value = this.bytes.readDoubleLE(this.claim(8));
+    const value = this.view.getFloat64(this.claim(8), true);
     if (!(value >= 0 && value <= Number.MAX_SAFE_INTEGER)) throw new WireError("a number is out of range");
     return value;
   }
@@ -135,7 +144,21 @@ export class Reader {
     const length = header >> 1;
     if (length > maxLength) throw new WireError("a text is too long");
     const at = this.claim(header & 1 ? 2 * length : length);
-    return this.bytes.toString(header & 1 ? "utf16le" : "latin1", at, this.at);
+    if (header & 1) return this.bytes.toString("utf16le", at, this.at);
+    return length > SHORT_TEXT ? this.bytes.toString("latin1", at, this.at) : this.recentText(at, length);
+  }
+
+  private recentText(at: number, length: number): string {
+    const { bytes } = this;
+    let hash = length;
+    for (let index = at; index < this.at; index++) hash = (31 * hash + (bytes[index] as number)) | 0;
+    const slot = hash & (recentTexts.length - 1);
+    const known = recentTexts[slot] as string;
+    let same = 0;
+    while (same < known.length && known.charCodeAt(same) === bytes[at + same]) same++;
+    if (same === length && known.length === length) return known;
+    recentTexts[slot] = bytes.toString("latin1", at, this.at);
+    return recentTexts[slot];
   }
 
   private claim(size: number): number {

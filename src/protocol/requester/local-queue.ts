@@ -2,6 +2,7 @@ import { invariant } from "../invariant.js";
 import { MAX_TICKETS_PER_REQUESTER } from "../limits.js";
 import type { Entry, Refusal } from "../messages.js";
 import { rebuilt } from "../rebuilt.js";
+import { SerialMap } from "../serial-map.js";
 import type { StampClock } from "../stamp-clock.js";
 import type { Links } from "./links.js";
 import { Caller, Line, LocalName, type Ticket } from "./records.js";
@@ -11,7 +12,7 @@ import type { Ask, RequesterHost } from "./types.js";
 
 /** This process's callers: who waits behind which ticket, who is inside, and when a ticket has served its turn. */
 export class LocalQueue {
-  callers = new Map<number, Caller>();
+  readonly callers = new SerialMap<Caller>();
   readonly retention = new Retention();
   /** Callers inside valid holds. */
   inside = 0;
@@ -26,11 +27,9 @@ export class LocalQueue {
   ) {}
 
   ask(ask: Ask, host: RequesterHost): void {
-    invariant(!this.callers.has(ask.caller), "a caller asks once");
-    // Here, because no loop over these maps is under way.
-    this.callers = rebuilt(this.callers, ask.caller);
+    invariant(!this.callers.get(ask.caller), "a caller asks once");
+    // Here, because no loop over this map is under way.
     this.names = rebuilt(this.names, ask.caller);
-    this.tickets.byNumber = rebuilt(this.tickets.byNumber, ask.caller);
     let local = this.names.get(ask.name);
     const reason =
       this.callers.size >= MAX_TICKETS_PER_REQUESTER ? "too-many" : local && objection(local, ask);
@@ -135,7 +134,7 @@ export class LocalQueue {
   entries(name: string | undefined, now: number): Entry[] {
     const entries: Entry[] = [];
     if (name !== undefined && !this.names.has(name)) return entries;
-    for (const { ask, phase, priority, stamp, token, since } of this.callers.values()) {
+    for (const { ask, phase, priority, stamp, token, since } of this.callers) {
       if (phase === "lapsed" || (name !== undefined && ask.name !== name)) continue;
       const { mode, limit } = ask;
       entries.push({

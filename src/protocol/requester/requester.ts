@@ -191,7 +191,7 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
   }
 
   private loseInvalid(host: RequesterHost): void {
-    for (const ticket of this.tickets.byNumber.values()) {
+    for (const ticket of this.tickets.byNumber) {
       if (ticket.entered && this.tickets.validUntil(ticket) <= host.now)
         this.queue.lose(ticket, "lapsed", host);
     }
@@ -224,7 +224,7 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
         link.welcomed(message, host.now);
         // The new lease replaces the old one, and a late welcome brings one that is already over.
         if (link.validUntil <= host.now) this.loseInvalid(host);
-        for (const ticket of this.tickets.byNumber.values()) {
+        for (const ticket of this.tickets.byNumber) {
           const vote = ticket.voteAt(link);
           if (vote) this.tickets.announce(ticket, vote, host);
         }
@@ -276,7 +276,7 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
   /** Other votes count than before, so a ticket may be able to enter with no further message. */
   private reviewWaiting(host: RequesterHost): void {
     if (this.tickets.waiting === 0) return;
-    for (const ticket of this.tickets.byNumber.values()) if (!ticket.entered) this.queue.review(ticket, host);
+    for (const ticket of this.tickets.byNumber) if (!ticket.entered) this.queue.review(ticket, host);
   }
 
   private shareLease(link: Link, host: RequesterHost): void {
@@ -338,7 +338,7 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
   /** Runs when a voter has become usable or ceased to be. */
   private reroute(host: RequesterHost): void {
     this.links.choosePreferred(host.now);
-    for (const ticket of this.tickets.byNumber.values()) this.tickets.reroute(ticket, host);
+    for (const ticket of this.tickets.byNumber) this.tickets.reroute(ticket, host);
     this.queue.advanceAll(host);
     this.reviewWaiting(host);
     this.queries.reroute(host);
@@ -349,14 +349,13 @@ export class Requester implements Machine<ToRequester, RequesterCommand, Request
   private exit(keep: readonly number[], keepMs: number, host: RequesterHost): void {
     this.lingerMs = keepMs;
     const kept = new Set(keep.map((caller) => this.queue.callers.get(caller)?.ticket));
-    for (const ticket of this.tickets.byNumber.values())
-      if (!kept.has(ticket)) this.tickets.release(ticket, host);
+    for (const ticket of this.tickets.byNumber) if (!kept.has(ticket)) this.tickets.release(ticket, host);
     for (const link of this.links.all) this.leaveBehind(link, host);
   }
 
   private leaveBehind(link: Link, host: RequesterHost): void {
     if (this.tickets.byNumber.size === 0) return;
-    for (const ticket of this.tickets.byNumber.values()) this.tickets.spread(ticket, link, host);
+    for (const ticket of this.tickets.byNumber) this.tickets.spread(ticket, link, host);
     link.send({ type: "linger", ms: this.lingerMs ?? 0 }, host);
   }
 }

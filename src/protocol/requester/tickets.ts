@@ -1,6 +1,7 @@
 import { invariant } from "../invariant.js";
 import type { Grant, Hold, Inquire, TryId } from "../messages.js";
 import { ORDINARY, outranks, type Priority, REINFORCING } from "../rank.js";
+import { SerialMap } from "../serial-map.js";
 import type { StampClock } from "../stamp-clock.js";
 import type { Link } from "./link.js";
 import type { Links } from "./links.js";
@@ -9,7 +10,7 @@ import type { RequesterConfig, RequesterHost } from "./types.js";
 
 /** The requester's side of the voting: it asks, yields, enters, reinforces and releases. */
 export class Tickets {
-  byNumber = new Map<number, Ticket>();
+  readonly byNumber = new SerialMap<Ticket>();
   waiting = 0;
   private last = 0;
 
@@ -24,7 +25,8 @@ export class Tickets {
     const ticket = new Ticket(++this.last, this.config.id, head, host.now);
     this.byNumber.set(ticket.ticket, ticket);
     this.waiting++;
-    for (const link of quorum) this.request(ticket, link, ticket.priority, host);
+    ticket.votes = quorum.map(newVote);
+    for (const vote of ticket.votes) sendRequest(ticket, vote, ticket.priority, host);
     return ticket;
   }
 
@@ -95,6 +97,10 @@ export class Tickets {
    * might never raise its range, or report a seat as free.
    */
   tryToEnter(ticket: Ticket, host: RequesterHost): boolean {
+    // All but the last grant of a ticket end here.
+    let grants = 0;
+    for (const { granted } of ticket.votes) if (granted) grants++;
+    if (grants < this.config.quorums.size) return false;
     const fresh: number[] = [];
     for (const { granted, link } of ticket.votes)
       if (granted && link.isUsable && link.freshUntil > host.now) fresh.push(link.voter);
@@ -178,7 +184,7 @@ export class Tickets {
 
   /** A connection broke: only the votes of entered tickets outlive it. */
   disconnect(link: Link): void {
-    for (const ticket of this.byNumber.values()) {
+    for (const ticket of this.byNumber) {
       const vote = ticket.voteAt(link);
       if (!vote) continue;
       ticket.freshUntil = 0;
@@ -192,7 +198,7 @@ export class Tickets {
   /** The votes for a hello to list. Those that have lapsed are forgotten. */
   listHolds(link: Link, now: number): Hold[] {
     const holds: Hold[] = [];
-    for (const ticket of this.byNumber.values()) {
+    for (const ticket of this.byNumber) {
       const vote = ticket.voteAt(link);
       if (!vote) continue;
       if (link.validUntil > now) holds.push({ ...ticket.terms(), high: vote.high });
@@ -211,14 +217,7 @@ export class Tickets {
       vote = new Vote(link);
       ticket.votes.push(vote);
     }
-    vote.reinforcing = priority === REINFORCING;
-    const { name, mode, limit } = ticket.head.ask;
-    const { stamp, seat } = ticket;
-    const isTry = ticket.isTry && !ticket.entered;
-    link.send(
-      { type: "request", ticket: ticket.ticket, name, mode, stamp, limit, seat, priority, isTry },
-      host,
-    );
+    sendRequest(ticket, vote, priority, host);
   }
 
   /** The latest time until which the votes, each ending at `endOf` its link, still contain a quorum. */
@@ -232,6 +231,21 @@ export class Tickets {
     }
     return -Infinity;
   }
+}
+
+function newVote(link: Link): Vote {
+  return new Vote(link);
+}
+
+function sendRequest(ticket: Ticket, vote: Vote, priority: Priority, host: RequesterHost): void {
+  vote.reinforcing = priority === REINFORCING;
+  const { name, mode, limit } = ticket.head.ask;
+  const { stamp, seat } = ticket;
+  const isTry = ticket.isTry && !ticket.entered;
+  vote.link.send(
+    { type: "request", ticket: ticket.ticket, name, mode, stamp, limit, seat, priority, isTry },
+    host,
+  );
 }
 
 function raise(ticket: Ticket, votes: readonly Vote[], to: number, host: RequesterHost): void {

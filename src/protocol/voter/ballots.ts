@@ -39,7 +39,6 @@ export class Ballots {
 
   request(session: Session, request: Request, host: VoterHost): void {
     this.byName = rebuilt(this.byName, request.ticket);
-    session.bids = rebuilt(session.bids, request.ticket);
     const known = session.bids.get(request.ticket);
     if (known) {
       if (request.priority === REINFORCING && !known.isGranted) this.reinforce(known, host);

@@ -91,9 +91,7 @@ export class Censuses {
   private speakFor(sessions: ReadonlySet<Session>, census: Census, host: VoterHost): void {
     const bySession = new Map([...sessions].map((session): [Session, Entry[]] => [session, []]));
     const bids =
-      census.name === undefined
-        ? [...sessions].flatMap(({ bids }) => [...bids.values()])
-        : this.bidsFor(census.name);
+      census.name === undefined ? [...sessions].flatMap(({ bids }) => [...bids]) : this.bidsFor(census.name);
     for (const { session, ballot, mode, limit, isGranted, priority, stamp } of bids) {
       const entry = { name: ballot.name, mode, limit, held: isGranted, priority, stamp, token: 0, ageMs: 0 };
       bySession.get(session)?.push(entry);

@@ -1,11 +1,12 @@
 import type { Peer } from "../../machine/machine.js";
 import type { ToRequester } from "../messages.js";
+import { SerialMap } from "../serial-map.js";
 import type { Bid } from "./bid.js";
 import type { VoterHost } from "./types.js";
 
 /** One requester as a voter knows it: its lease and its tickets. It outlives a connection. */
 export class Session {
-  bids = new Map<number, Bid>();
+  readonly bids = new SerialMap<Bid>();
   label = "";
   peer: Peer | undefined = undefined;
   connection = 0;

@@ -49,7 +49,7 @@ export class Sessions {
       if (bid?.isGranted) kept.add(bid);
       else gone.push(hold.ticket);
     }
-    const unlisted = [...session.bids.values()].filter((bid) => !kept.has(bid));
+    const unlisted = [...session.bids].filter((bid) => !kept.has(bid));
     this.ballots.drop(unlisted, host);
     for (const { ticket, seat, high } of holds) {
       const bid = session.bids.get(ticket);
@@ -72,7 +72,7 @@ export class Sessions {
     session.inProcess = false;
     this.leaders.unwatchAll(session);
     this.censuses.disconnected(session, host);
-    const queued = [...session.bids.values()].filter((bid) => !bid.isGranted);
+    const queued = [...session.bids].filter((bid) => !bid.isGranted);
     this.ballots.drop(queued, host);
     if (session.bids.size === 0) this.byRequester.delete(session.requester);
   }
@@ -106,7 +106,7 @@ export class Sessions {
 
   private end(session: Session, host: VoterHost): void {
     this.hangUp(session, host);
-    this.ballots.drop([...session.bids.values()], host);
+    this.ballots.drop([...session.bids], host);
     this.byRequester.delete(session.requester);
   }
 }

@@ -343,7 +343,7 @@ export class Voter implements Machine<ToVoter, VoterCommand, VoterEvent, ToReque
     for (const peer of [...this.strangers.keys(), ...this.sessions.byPeer.keys()]) host.hangUp(peer);
     const state = this.stateWith(this.tokens.greatest);
     const note = [...this.sessions.byRequester.values()]
-      .filter(({ bids }) => [...bids.values()].some((bid) => bid.isGranted))
+      .filter(({ bids }) => [...bids].some((bid) => bid.isGranted))
       .map(({ requester }) => requester);
     // A voter that is still recovering does not know who has its votes.
     host.emit({ type: "stopped", state: this.recovery ? state : { ...state, note } });
