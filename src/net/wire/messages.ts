@@ -69,20 +69,30 @@ const seat = within(
 const asker = struct<TryId>({ requester: id, ticket: integer });
 const standing = struct<Standing>({ state: oneOf(STANDINGS), detail });
 const hold = struct<Hold>({ ticket: integer, name, mode, stamp: integer, limit, seat, high: integer });
-const entries = list(
-  struct<Entry>({
-    name,
-    mode,
-    limit,
-    held: flag,
-    priority,
-    stamp: integer,
-    token: integer,
-    ageMs: milliseconds,
-  }),
-);
+// The messages of every lock cycle and the entries of a query are written out, which is several times faster than `struct`.
 
-// The messages of every lock cycle are written out, which is several times faster than `struct`.
+const entries = list<Entry>({
+  write(writer, entry) {
+    writer.text(entry.name);
+    mode.write(writer, entry.mode);
+    limit.write(writer, entry.limit);
+    flag.write(writer, entry.held);
+    priority.write(writer, entry.priority);
+    writer.f64(entry.stamp);
+    writer.f64(entry.token);
+    writer.f64(entry.ageMs);
+  },
+  read: (reader) => ({
+    name: reader.text(MAX_NAME_LENGTH),
+    mode: mode.read(reader),
+    limit: limit.read(reader),
+    held: flag.read(reader),
+    priority: priority.read(reader),
+    stamp: reader.integer(),
+    token: reader.integer(),
+    ageMs: reader.f64(),
+  }),
+});
 
 const request: Field<Request> = {
   write(writer, message) {

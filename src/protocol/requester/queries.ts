@@ -1,4 +1,4 @@
-import type { Entries } from "../messages.js";
+import type { Entries, Entry } from "../messages.js";
 import type { Link } from "./link.js";
 import type { Links } from "./links.js";
 import type { LocalQueue } from "./local-queue.js";
@@ -77,7 +77,7 @@ export class Queries {
   hear(link: Link, { query, requester, label, entries, part }: Entries): void {
     const round = this.rounds.get(query);
     if (!round || round.reports.has(requester)) return;
-    const sightings = entries.map((entry): Sighting => ({ ...entry, clientId: requester, label }));
+    const sightings = entries.map((entry) => sightingOf(entry, requester, label));
     if (part === "tickets") {
       for (const sighting of sightings) {
         const key = `${requester} ${sighting.stamp} ${sighting.name}`;
@@ -99,13 +99,17 @@ export class Queries {
     this.rounds.delete(id);
     const { id: clientId, label } = this.config;
     const own = round.query.thorough ? this.queue.entries(round.query.name, host.now) : [];
-    const all = [
-      own.map((entry): Sighting => ({ ...entry, clientId, label })),
-      ...round.reports.values(),
-      [...round.hearsay.values()].filter((sighting) => !round.reports.has(sighting.clientId)),
-    ].flat();
+    const all = own.map((entry) => sightingOf(entry, clientId, label));
+    for (const report of round.reports.values()) for (const sighting of report) all.push(sighting);
+    for (const sighting of round.hearsay.values()) if (!round.reports.has(sighting.clientId)) all.push(sighting);
     host.emit({ type: "snapshot", query: round.query.query, ...arrange(all) });
   }
+}
+
+/** A spread that adds fields is many times slower. */
+function sightingOf(entry: Entry, clientId: string, label: string): Sighting {
+  const { name, mode, limit, held, priority, stamp, token, ageMs } = entry;
+  return { name, mode, limit, held, priority, stamp, token, ageMs, clientId, label };
 }
 
 /**
