@@ -2,6 +2,7 @@ import { execSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { bundleCommands } from "./bundle-commands.js";
+import { bundleLibrary } from "./bundle-library.js";
 import { bundlePromClient } from "./bundle-prom-client.js";
 import { finishTypes } from "./finish-types.js";
 
@@ -23,6 +24,7 @@ embed("src/net/renewal-worker.ts", "RENEWAL_SOURCE", "src/net/renewal-source.gen
 embed("src/net/local/voter-process.ts", "VOTER_SOURCE", "src/net/local/voter-source.generated.ts");
 execSync("npx tsc", { stdio: "inherit" });
 await bundlePromClient();
+await bundleLibrary();
 await bundleCommands();
 finishTypes();
 execSync("npx tsc -p playground && npx vite build playground", { stdio: "inherit" });

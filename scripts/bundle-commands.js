@@ -1,7 +1,7 @@
-// Loading the library as a hundred modules would double what `quorlock run` costs, so the commands are bundled.
+// The commands have a bundle of their own, which loads only the parts of Node that each one uses.
 import { readdirSync, rmSync } from "node:fs";
-import { relative, resolve } from "node:path";
 import { build } from "esbuild";
+import { keepLargeFiles } from "./bundle-library.js";
 
 const OUTPUT = "dist/cli";
 const UNBUNDLED = /^lab.*\.js$|^text\.js$|replica\.js$/;
@@ -15,17 +15,6 @@ const loadLazily = {
     );
     bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
       contents: `module.exports = require(${JSON.stringify(path)});`,
-    }));
-  },
-};
-
-/** What is large and in one file already is not copied. */
-const shareWithLibrary = {
-  name: "share-with-library",
-  setup(bundler) {
-    bundler.onResolve({ filter: /(\/prom-client|\.generated)\.js$/ }, ({ path, resolveDir }) => ({
-      path: relative("src/cli", resolve(resolveDir, path)).replaceAll("\\", "/"),
-      external: true,
     }));
   },
 };
@@ -47,6 +36,6 @@ export async function bundleCommands() {
     target: "node20",
     minifyWhitespace: true,
     lineLimit: 160,
-    plugins: [loadLazily, shareWithLibrary],
+    plugins: [loadLazily, keepLargeFiles("src/cli")],
   });
 }

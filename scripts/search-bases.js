@@ -1,7 +1,9 @@
-// Writes src/quorum/smallest-bases.ts by exhaustive search. Run `npm run build` first.
+// Writes src/quorum/smallest-bases.ts by exhaustive search.
 import { writeFileSync } from "node:fs";
-import { rotate } from "../dist/quorum/cover.js";
-import { failuresSurvived } from "../dist/quorum/resilience.js";
+import { importSource } from "./import-source.js";
+
+const { rotate } = await importSource("quorum/cover.ts");
+const { failuresSurvived } = await importSource("quorum/resilience.ts");
 
 const LARGEST = 79;
 

@@ -1,8 +1,10 @@
 // A client has one ticket for each name, so 100,000 tickets for one name would take 100,000 clients.
 // This gives the voter's state machine that many directly, with no sockets.
-import { ORDINARY } from "../../dist/protocol/rank.js";
-import { Voter } from "../../dist/protocol/voter/voter.js";
+import { importSource } from "../../scripts/import-source.js";
 import { cpuUs } from "./probes.js";
+
+const { ORDINARY } = await importSource("protocol/rank.ts");
+const { Voter } = await importSource("protocol/voter/voter.ts");
 
 const ADDRESS = "127.0.0.1:7400";
 const IDENTITY = { voter: 0, fingerprint: "bench", incarnation: "bench", leaseMs: 5000 };

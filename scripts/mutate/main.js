@@ -1,8 +1,8 @@
 // Breaks each rule of the protocol in turn, in memory only, and shows which test or seed notices.
 // Words on the command line pick the mutants whose rule contains them.
 import { resolve } from "node:path";
-import { build } from "esbuild";
 import { createVitest } from "vitest/node";
+import { importSource } from "../import-source.js";
 import { MUTANTS } from "./mutants.js";
 import { patched, pathOf } from "./patch.js";
 
@@ -36,15 +36,7 @@ async function simulator(mutant) {
     bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
       mutant && path === pathOf(mutant) ? { contents: patched(mutant), loader: "ts" } : undefined,
     );
-  const { outputFiles } = await build({
-    entryPoints: ["src/lab/cluster/run-seed.ts"],
-    bundle: true,
-    format: "esm",
-    write: false,
-    logLevel: "error",
-    plugins: [{ name: "mutant", setup }],
-  });
-  const { runSeed } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  const { runSeed } = await importSource("lab/cluster/run-seed.ts", [{ name: "mutant", setup }]);
   return runSeed;
 }
 

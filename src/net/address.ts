@@ -13,17 +13,22 @@ export interface Address {
   readonly path?: string;
 }
 
+/** Node takes 4 ms to compile its pattern, which an address with one colon does not need. */
+function isBareIPv6(text: string): boolean {
+  return text.indexOf(":") < text.lastIndexOf(":") && isIPv6(text);
+}
+
 /** Reads `host`, `host:port`, `[ipv6]:port` or a bare IPv6 address. */
 export function parseAddress(typed: unknown, option: string): Address {
   if (typeof typed !== "string") throw configError(`${option} must be a string such as "app-0:7400".`);
   const trimmed = typed.trim();
   const fault = (why: string): Error => configError(`${option}: ${quote(trimmed)} ${why}.`);
   // "::1:7400" is a valid address, and also what "[::1]:7400" becomes without its brackets.
-  if (isIPv6(trimmed) && /:\d{4}$/.test(trimmed) && isIPv6(trimmed.slice(0, -5))) {
+  if (isBareIPv6(trimmed) && /:\d{4}$/.test(trimmed) && isBareIPv6(trimmed.slice(0, -5))) {
     throw fault("may or may not end in a port; put the IPv6 address in brackets");
   }
   const match = /^(\[[^\]]+\]|[^\s:/@?#\\%[\]"']+)(?:\s*:\s*(\d+))?$/.exec(
-    isIPv6(trimmed) ? `[${trimmed}]` : trimmed,
+    isBareIPv6(trimmed) ? `[${trimmed}]` : trimmed,
   );
   if (!match || !URL.canParse(`http://${match[1]}`)) throw fault("is not of the form host or host:port");
   if (/^\d+$/.test(match[1] as string)) throw fault(`has no host; write it like localhost:${match[1]}`);
@@ -41,7 +46,7 @@ export function parseBindAddress(typed: unknown, option: string, defaultPort: nu
     return { text: `:${port}`, host: "", port };
   }
   const address = parseAddress(typed, option);
-  return isIPv6(text) || !/:\s*\d+$/.test(text)
+  return isBareIPv6(text) || !/:\s*\d+$/.test(text)
     ? parseAddress(address.text.replace(/\d+$/, `${defaultPort}`), option)
     : address;
 }

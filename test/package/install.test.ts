@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
@@ -105,8 +105,13 @@ describe("from npm pack", () => {
     const { added, loaded } = JSON.parse(await run(project, [process.execPath, "footprint.mjs"]));
     expect(added).toEqual([]);
     expect(loaded).toContain("quorlock/dist/index.js");
-    const library = /^quorlock\/dist\/(index\.js|(locks|machine|net|protocol|quorum)\/(?!.*prom-client))/;
-    expect(loaded.filter((file) => !library.test(file))).toEqual([]);
+    expect(loaded.filter((file) => !file.startsWith("quorlock/") || file.includes("prom-client"))).toEqual(
+      [],
+    );
+    // The bundler heads each module with a comment that gives its path.
+    const texts = loaded.map((file) => readFileSync(join(project, "node_modules", file), "utf8"));
+    const folders = new Set(texts.join("\n").match(/(?<=^\/\/ src\/)\w+/gm));
+    expect([...folders].sort()).toEqual(["index", "locks", "net", "protocol", "quorum"]);
   });
 
   test.for([

@@ -101,7 +101,8 @@ export class Queries {
     const own = round.query.thorough ? this.queue.entries(round.query.name, host.now) : [];
     const all = own.map((entry) => sightingOf(entry, clientId, label));
     for (const report of round.reports.values()) for (const sighting of report) all.push(sighting);
-    for (const sighting of round.hearsay.values()) if (!round.reports.has(sighting.clientId)) all.push(sighting);
+    for (const sighting of round.hearsay.values())
+      if (!round.reports.has(sighting.clientId)) all.push(sighting);
     host.emit({ type: "snapshot", query: round.query.query, ...arrange(all) });
   }
 }
