@@ -3,17 +3,17 @@ import { writeFileSync } from "node:fs";
 import { runCommand } from "./harness/command.js";
 import { CONTENDERS, NO_LOCK } from "./harness/contenders.js";
 import { duration, figure, percent, spread, whole } from "./harness/format.js";
-import { measure, measureChecked, measureRounds, warmUpTeams } from "./harness/measure.js";
+import { measure } from "./harness/measure.js";
 import { plot } from "./harness/plot.js";
-import { serverPool } from "./harness/servers.js";
 import { sum } from "./harness/statistics.js";
 import { judge } from "./harness/targets.js";
-import { startTeam, startTeams } from "./harness/teams.js";
+import { startTeam } from "./harness/teams.js";
+import { CHECK_SECONDS, measureInTurns } from "./harness/turns.js";
 import { CROWDED, isSolo, WORKLOADS } from "./harness/workloads.js";
 
 /** A request to another process and its grant. */
 const MIN_MESSAGES_PER_CYCLE = 2;
-const CHECK_SECONDS = 0.2;
+const NETWORKED = /^ours-(inside|separate)/;
 
 async function testTheCheck(report) {
   const team = await startTeam(NO_LOCK, {});
@@ -33,9 +33,9 @@ async function testTheCheck(report) {
   );
 }
 
-function checkSockets(teams, results, report) {
+function checkSockets(results, report) {
   for (const { contender, workload, runs } of results) {
-    if (!WORKLOADS[workload].crossesSocket || !teams.find(({ id }) => id === contender).cluster) continue;
+    if (!WORKLOADS[workload].crossesSocket || !NETWORKED.test(contender)) continue;
     const fewest = Math.min(...runs.map(({ messages }) => messages));
     // Two tasks of one process that draw the same name at once share a ticket: one cycle in 1,600 on `wide`.
     const { tasks, names = Number.POSITIVE_INFINITY } = WORKLOADS[workload];
@@ -92,23 +92,17 @@ function printSummary(teams, workloads, results, targets, report) {
 
 async function run(options, report) {
   await testTheCheck(report);
-  const context = { servers: serverPool(), profileFolder: options.profileFolder };
-  const teams = await startTeams(options.contenders, context, report);
   const workloads = options.workloads.map((id) => WORKLOADS[id]);
+  const { contenders } = options;
   // Tuning changes nothing for a lone task, so there the default settings stand for both.
-  const standsIn = (team) => teams.some(({ id }) => `${id}-tuned` === team.id);
+  const standsIn = (team) => contenders.some(({ id }) => `${id}-tuned` === team.id);
   const pairs = workloads.flatMap((workload) =>
-    teams.filter((team) => !(isSolo(workload) && standsIn(team))).map((team) => ({ team, workload })),
+    contenders.filter((team) => !(isSolo(workload) && standsIn(team))).map((team) => ({ team, workload })),
   );
-  // The untimed runs of other workloads would blur a profile.
-  const unprofiled = teams.filter(({ ours }) => !(ours && options.profileFolder));
-  await warmUpTeams(unprofiled, options, report);
-  const results = await measureRounds(pairs, options, report);
-  const checked = [...results];
-  for (const team of unprofiled) {
-    checked.push((await measureChecked(team, CROWDED, CHECK_SECONDS, report)) ?? { holds: 0, overlaps: 0 });
-  }
-  checkSockets(teams, results, report);
+  const { results, crowded } = await measureInTurns(pairs, options, report);
+  const checked = [...results, ...crowded];
+  const teams = contenders.filter(({ id }) => results.some(({ contender }) => contender === id));
+  checkSockets(results, report);
 
   for (const workload of workloads) printWorkload(workload, results, report);
   const [holds, overlaps] = ["holds", "overlaps"].map((key) => sum(checked.map((result) => result[key])));

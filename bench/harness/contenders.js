@@ -1,5 +1,6 @@
 // Who takes part. `deploy` starts a contender's servers and says how each client process reaches them.
 import { randomBytes } from "node:crypto";
+import { primeVoters } from "./priming.js";
 import { freePorts, loopback, temporaryFolder } from "./processes.js";
 
 async function deployVoters({ servers, spawn }, { inside, tls }) {
@@ -12,6 +13,7 @@ async function deployVoters({ servers, spawn }, { inside, tls }) {
     listen: loopback(port),
     stateDir: temporaryFolder(),
   }));
+  await primeVoters(voting);
   if (inside) return { cluster, configOf: (index) => ({ connect: voting[index] ?? cluster }) };
   const workers = voting.map((_, index) => spawn("voter", `voter-${index}`));
   await Promise.all(workers.map((worker, index) => worker.call("open", voting[index])));

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { serve } from "../../dist/index.js";
 import { Fleet } from "../../test/support/fleet.js";
+import { primeVoters } from "./priming.js";
 import { cleanUp, freePorts, loopback, temporaryFolder } from "./processes.js";
 
 const fleets = new Set();
@@ -10,10 +10,7 @@ const freeAddresses = async (count) => (await freePorts(count)).map(loopback).so
 export async function withFleet({ size = 3, embedded, proxied, launch, ...more }, measure) {
   const secret = randomBytes(32).toString("hex");
   const options = { voters: await freeAddresses(size), secret, stateDir: temporaryFolder(), ...more };
-  // A short first run that stops cleanly spares the real one its first recovery.
-  const firstRun = options.voters.map((self) => serve({ ...options, self, leaseMs: 100 }));
-  await Promise.all(firstRun.map((voter) => voter.ready()));
-  await Promise.all(firstRun.map((voter) => voter.close()));
+  await primeVoters(options.voters.map((self) => ({ ...options, self })));
   const fleet = new Fleet(options, { embedded });
   fleets.add(fleet);
   try {

@@ -6,7 +6,7 @@ import { callAll } from "./teams.js";
 
 /** Each run starts with untimed work: V8 drops some of Node's compiled socket code while a process is idle. */
 const LEAD_IN_MS = 400;
-const WARM_UP_SECONDS = 0.15;
+export const WARM_UP_SECONDS = 0.15;
 let runsStarted = 0;
 
 export function nextWindow(seconds) {
@@ -46,7 +46,7 @@ export async function measure(team, workload, seconds) {
 /** How far the process furthest from an even share is from it, as a fraction of that share. */
 export const unevenness = (shares) => Math.max(...shares.map((share) => Math.abs(share * shares.length - 1)));
 
-function summarise({ team, workload, runs }) {
+export function summarise({ team, workload, runs }) {
   const column = (key) => runs.map((run) => run[key]);
   const medians = Object.keys(runs[0])
     .filter((key) => typeof runs[0][key] === "number")
@@ -83,7 +83,7 @@ export async function warmUpTeams(teams, { seconds }, report) {
   const free = { id: "the warm-up", processes: 4, tasks: 4, names: 100_000 };
   const contended = { ...free, tasks: 1, names: 1, hold: "turn" };
   for (const team of teams) {
-    await measureChecked(team, free, Math.min(6 * seconds, 3), report);
+    await measureChecked(team, free, Math.min(4 * seconds, 2), report);
     await measureChecked(team, contended, Math.min(10 * seconds, 5), report);
   }
 }

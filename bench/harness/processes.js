@@ -62,12 +62,16 @@ export async function stop(child) {
   clearTimeout(timer);
 }
 
-export async function cleanUp() {
-  cleaning = true;
+export async function stopAll() {
   // Workers go first, or they would complain of their servers' end.
   await Promise.all([...children.keys()].filter((child) => child.connected).map(stop));
   await Promise.all([...children.keys()].map(stop));
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
+export function cleanUp() {
+  cleaning = true;
+  return stopAll();
 }
 
 /** Starts a program and resolves once it has printed `ready` or, without that pattern, has exited with 0. */

@@ -1,4 +1,4 @@
-// A team is a contender at work: its servers and client processes, kept for the whole benchmark.
+// A team is a contender at work: its servers and client processes.
 import { resolve } from "node:path";
 import { cpuUsOf, startWorker, temporaryFolder } from "./processes.js";
 import { sum } from "./statistics.js";
