@@ -16,6 +16,7 @@ import { randomId } from "./random-id.js";
 import { CAN_RENEW_IN_THREAD, RenewalThread } from "./renewal-thread.js";
 import type { Errand } from "./renewal-worker.js";
 import { Clock, uptimeLeadMs } from "./time.js";
+import { Vigil } from "./vigil.js";
 import { type LineContext, type RequesterDriver, VoterLine } from "./voter-line.js";
 
 /** How long callers may follow one another before the event loop gets a turn. */
@@ -31,6 +32,7 @@ export class NetworkRuntime implements Runtime {
   readonly requester: Requester;
   private readonly counted: Traffic = { messagesSent: 0, messagesReceived: 0 };
   private readonly alive = new KeepAlive();
+  private readonly vigil = new Vigil(() => this.requester.tickets.waiting === 1);
   private readonly clock: Clock;
   private readonly driver: RequesterDriver;
   private readonly lines: VoterLine[];
@@ -102,6 +104,8 @@ export class NetworkRuntime implements Runtime {
     if (command.type === "ask" && this.renews) this.renewal?.start();
     this.driver.command(command);
     this.countCallers();
+    // Without a voter of its own it waits for several, which would need the core on one machine.
+    if (command.type === "ask" && this.ownLine) this.vigil.begin();
   }
 
   refresh(): void {
@@ -170,6 +174,7 @@ export class NetworkRuntime implements Runtime {
       this.driver.run(() => this.adoptRenewals(-Infinity));
       return;
     }
+    if (event.type === "enter") this.vigil.succeeded();
     this.countCallers();
     this.listener(event);
   }
