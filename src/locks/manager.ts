@@ -66,8 +66,8 @@ export class LockManager implements AsyncDisposable {
   request(name: string, ...rest: unknown[]): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const text = `${name}`;
-      const callback = rest[rest.length > 1 ? 1 : 0] as (lock: Lock | null) => unknown;
-      const wish = readWish([text], rest.length > 1 ? rest[0] : undefined, { value: callback });
+      const callback = callbackIn(rest) as (lock: Lock | null) => unknown;
+      const wish = readWish([text], optionsIn(rest), { value: callback });
       request(this.#claims, text, wish, callback, resolve, reject);
     });
   }
@@ -89,8 +89,8 @@ export class LockManager implements AsyncDisposable {
       if (typeof names !== "object" || !names?.[Symbol.iterator])
         throw new TypeError("names must be an array of lock names.");
       const texts = Array.from(names, (name) => `${name}`);
-      const callback = rest[rest.length > 1 ? 1 : 0] as (locks: Lock[] | null) => unknown;
-      const wish = readWish(texts, rest.length > 1 ? rest[0] : undefined, { value: callback });
+      const callback = callbackIn(rest) as (locks: Lock[] | null) => unknown;
+      const wish = readWish(texts, optionsIn(rest), { value: callback });
       void requestAll(this.#claims, texts, wish, callback, resolve, reject);
     });
   }
@@ -113,8 +113,8 @@ export class LockManager implements AsyncDisposable {
   elect<T>(name: string, options: ElectOptions, callback: (lock: Lock) => T): Promise<Awaited<T> | undefined>;
   async elect(name: string, ...rest: unknown[]): Promise<unknown> {
     const text = `${name}`;
-    const callback = rest[rest.length > 1 ? 1 : 0] as (lock: Lock) => unknown;
-    const { value, signal } = ((rest.length > 1 && rest[0]) || {}) as ElectOptions;
+    const callback = callbackIn(rest) as (lock: Lock) => unknown;
+    const { value, signal } = (optionsIn(rest) || {}) as ElectOptions;
     readWish([text], undefined, { value: callback });
     this.#availability.admit({ aim: "campaign" });
     return elect(this.#claims, text, encodeValue(text, value), this.#endings(signal), callback);
@@ -284,6 +284,10 @@ export class LockManager implements AsyncDisposable {
     });
   }
 }
+
+// As in WebIDL, the count of the arguments after the name says whether options come first.
+const optionsIn = (rest: readonly unknown[]): unknown => (rest.length > 1 ? rest[0] : undefined);
+const callbackIn = (rest: readonly unknown[]): unknown => rest[rest.length > 1 ? 1 : 0];
 
 function detailsOf({ name, mode, clientId, label, limit, token, ageMs }: Sighting): LockDetails {
   return {
