@@ -2,6 +2,7 @@ import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import type { Host, Machine, Peer } from "../machine/machine.js";
 import { MAX_DELAY_MS } from "../protocol/limits.js";
 import { Fifo } from "./fifo.js";
+import type { Source } from "./pipe.js";
 import type { Clock } from "./time.js";
 
 /** What a driver needs of the world around its machine. */
@@ -66,9 +67,9 @@ export class Driver<Message, Command, Event, Sent> implements Host<Sent, Event> 
   }
 
   /** The messages of one read from a socket, for as long as `connection` stays open. */
-  receiveAll(from: Peer, messages: readonly Message[], connection: { readonly isOpen: boolean }): void {
+  receiveAll(from: Peer, messages: readonly Message[], connection: Source): void {
     this.run(() => {
-      this.turnAt = this.now;
+      if (!connection.isInProcess) this.turnAt = this.now;
       for (const message of messages) if (connection.isOpen) this.machine.receive(from, message, this);
     });
   }

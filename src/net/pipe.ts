@@ -7,13 +7,21 @@ export interface Channel<Message> {
   close(): void;
 }
 
+/** Where a batch of messages came from. */
+export interface Source {
+  readonly isOpen: boolean;
+  /** Then it can come without a turn of the event loop. */
+  readonly isInProcess?: boolean;
+}
+
 export interface PipeReader<Message> {
-  messages(messages: readonly Message[], pipe: { readonly isOpen: boolean }): void;
+  messages(messages: readonly Message[], pipe: Source): void;
   closed(): void;
 }
 
 /** One direction of a connection inside the process. It delivers in batches, as a socket does. */
 export class Pipe<Message> implements Channel<Message> {
+  readonly isInProcess = true;
   /** False once the reader has hung up. */
   isOpen = true;
   /** The other direction. */

@@ -3,6 +3,8 @@ import { monotonicMs } from "./time.js";
 
 /** Above a round trip on one machine, and below those across most networks. */
 const VIGIL_MS = 0.07;
+/** A second bound, for a clock that fake timers have stopped. */
+const MAX_LOOKS = 100;
 const MAX_SKIPS = 1023;
 
 /**
@@ -11,6 +13,7 @@ const MAX_SKIPS = 1023;
  */
 export class Vigil {
   private endsAt = 0;
+  private looksLeft = 0;
   private isLooking = false;
   private skips = 0;
   private penalty = 0;
@@ -28,6 +31,7 @@ export class Vigil {
       return;
     }
     this.endsAt = this.now() + VIGIL_MS;
+    this.looksLeft = MAX_LOOKS;
     if (this.isLooking) return;
     this.isLooking = true;
     setImmediate(this.look);
@@ -41,7 +45,7 @@ export class Vigil {
   private readonly look = (): void => {
     this.isLooking = this.isLoneCallerWaiting();
     if (!this.isLooking) return;
-    if (this.now() < this.endsAt) {
+    if (this.now() < this.endsAt && --this.looksLeft > 0) {
       setImmediate(this.look);
       return;
     }

@@ -93,6 +93,23 @@ describe("retention", () => {
     for (let round = 0; round < 20_000_000 && !hasOtherEntered; round++) await a.request("x", () => {});
     expect(hasOtherEntered).toBe(true);
   });
+
+  test("the only voter's own callers let the event loop turn, though they need no socket", async () => {
+    const cluster = await startCluster({ ...LONG, size: 1 });
+    await cluster.servers[0].close();
+    const a = cluster.client({ self: cluster.voters[0] });
+    await allVoting(a);
+    const sameTurn = [];
+    let calls = 0;
+    for (let round = 0; round < 40; round++) {
+      await a.request(`name ${round}`, () => {
+        sameTurn.push(++calls);
+        setImmediate(() => (calls = 0));
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+      });
+    }
+    expect(Math.max(...sameTurn)).toBeLessThanOrEqual(2);
+  });
 });
 
 describe("acquire", () => {

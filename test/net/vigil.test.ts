@@ -42,3 +42,13 @@ test("one answer in time ends the backing off", async () => {
   const answerMs = (number) => (number < 7 || number === 9 ? 0.3 : 0.03);
   expect(await watched(12, answerMs)).toEqual([1, 3, 7, 8, 9, 11, 12]);
 });
+
+test("it ends though fake timers have stopped the clock", async () => {
+  let looks = 0;
+  new Vigil(
+    () => ++looks < 1000,
+    () => 0,
+  ).begin();
+  for (let turn = 0; turn < 1000; turn++) await nextTurn();
+  expect(looks).toBeLessThan(200);
+});

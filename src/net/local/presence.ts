@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { connect, createServer, type Socket } from "node:net";
+import { createConnection, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { socketOf } from "./folder.js";
 
@@ -72,7 +72,7 @@ export function forget(folder: string, id: string): void {
 /** The open socket, `"dead"` if nobody listens there any more, or `"unsure"`. */
 export function reach(folder: string, id: string): Promise<Socket | "dead" | "unsure"> {
   return new Promise((resolve) => {
-    const socket = connect(socketOf(folder, id).path as string);
+    const socket = createConnection(socketOf(folder, id).path as string);
     socket.once("connect", () => resolve(socket.resume()));
     socket.on("error", ({ code }: NodeJS.ErrnoException) => {
       resolve(code === "ECONNREFUSED" || code === "ENOENT" ? "dead" : "unsure");
