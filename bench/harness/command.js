@@ -4,7 +4,7 @@ import { availableParallelism, constants, loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import { markdownTable } from "markdown-table";
 import { chooseContenders } from "./contenders.js";
-import { cleanUp } from "./processes.js";
+import { cleanUp, stolenSeconds } from "./processes.js";
 import { MissingProgram } from "./servers.js";
 
 const OPTIONS = {
@@ -85,8 +85,13 @@ async function runAndSave(command, options, report) {
   report.paragraph(
     `${machine}, load ${loadAtStart.toFixed(1)} at the start. Timed rounds: ${rounds}, of ${seconds} s a run.`,
   );
+  const stolenAtStart = stolenSeconds();
   const figures = await command.run(options, report);
   if (report.stopping) return;
+  const stolen = (stolenSeconds() - stolenAtStart) / (process.uptime() * availableParallelism());
+  report.paragraph(
+    `The host of this machine took ${(100 * stolen).toFixed(1)}% of its CPU time. A busy host spoils a run.`,
+  );
   const { problems } = report;
   if (problems.length > 0) report.paragraph(problems.map(({ text }) => `- ${text}`).join("\n"));
   if (options.markdown) writeFileSync(options.markdown, `${report.markdown.trimEnd()}\n`);

@@ -154,3 +154,6 @@ export function cpuUsOf(pids) {
   );
   return sum(threads.map((thread) => Number(readProc(`${thread}/schedstat`).split(" ")[0]))) / 1e3;
 }
+
+/** CPU time that the host of a virtual machine has given to others, in seconds for all cores. 0 outside Linux. */
+export const stolenSeconds = () => Number(readProc("stat").split(/\s+/)[8] ?? 0) / 100;
