@@ -1,4 +1,4 @@
-// Loading the library as a hundred modules takes longer than Node takes to start, so it ships as a few.
+// Loading the library as a hundred modules takes about as long as Node takes to start, so it ships as a few.
 import { readdirSync, rmSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { build } from "esbuild";

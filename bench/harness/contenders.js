@@ -1,6 +1,7 @@
 // Who takes part. `deploy` starts a contender's servers and says how each client process reaches them.
 import { randomBytes } from "node:crypto";
-import { primeVoters } from "./priming.js";
+import { serve } from "../../dist/index.js";
+import { primeEach } from "../../test/support/priming.js";
 import { freePorts, loopback, temporaryFolder } from "./processes.js";
 
 async function deployVoters({ servers, spawn }, { inside, tls }) {
@@ -13,7 +14,7 @@ async function deployVoters({ servers, spawn }, { inside, tls }) {
     listen: loopback(port),
     stateDir: temporaryFolder(),
   }));
-  await primeVoters(voting);
+  await primeEach(serve, voting);
   if (inside) return { cluster, configOf: (index) => ({ connect: voting[index] ?? cluster }) };
   const workers = voting.map((_, index) => spawn("voter", `voter-${index}`));
   await Promise.all(workers.map((worker, index) => worker.call("open", voting[index])));

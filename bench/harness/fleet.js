@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { serve } from "../../dist/index.js";
 import { Fleet } from "../../test/support/fleet.js";
-import { primeVoters } from "./priming.js";
+import { primeEach } from "../../test/support/priming.js";
 import { cleanUp, freePorts, loopback, temporaryFolder } from "./processes.js";
 
 const fleets = new Set();
@@ -10,7 +11,10 @@ const freeAddresses = async (count) => (await freePorts(count)).map(loopback).so
 export async function withFleet({ size = 3, embedded, proxied, launch, ...more }, measure) {
   const secret = randomBytes(32).toString("hex");
   const options = { voters: await freeAddresses(size), secret, stateDir: temporaryFolder(), ...more };
-  await primeVoters(options.voters.map((self) => ({ ...options, self })));
+  await primeEach(
+    serve,
+    options.voters.map((self) => ({ ...options, self })),
+  );
   const fleet = new Fleet(options, { embedded });
   fleets.add(fleet);
   try {

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { connect, serve } from "../../src/index.js";
+import { primeEach } from "./priming.js";
 
 export const SECRET = "a secret for tests that is long enough";
 
@@ -64,12 +65,11 @@ export async function startCluster({ size = 3, cleanUp = onTestFinished, ...over
 }
 
 /** Leaves a clean stop's state file for every voter of `options`, so that their next start votes at once. */
-export async function primeVoters(options) {
-  // One at a time, since voters that recover together all dial each other.
-  for (const self of options.voters) {
-    const voter = serve({ ...options, self, leaseMs: 100 });
-    await voter.ready().finally(() => voter.close());
-  }
+export function primeVoters(options) {
+  return primeEach(
+    serve,
+    options.voters.map((self) => ({ ...options, self })),
+  );
 }
 
 /** A promise with its `resolve`, to hold a callback open until the test lets it go. */
