@@ -1,13 +1,22 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { local } from "../../src/index.js";
 import { latestGeneration, takeOver } from "../../src/net/local/generations.js";
 import { bePresent, isRunning } from "../../src/net/local/presence.js";
-import { statusWhere, temporaryFolder, untilPending } from "../support/cluster.js";
+import { removeFolder, statusWhere, temporaryFolder, untilPending } from "../support/cluster.js";
 
 const FIXTURE = join(import.meta.dirname, "../fixtures/local-client.js");
 let root = "";
@@ -163,4 +172,34 @@ test("the voter leaves when it is idle", async () => {
   const { id } = latestGeneration(folder);
   await locks.close();
   await expect.poll(() => readdirSync(folder), { timeout: 40_000 }).not.toContain(`s.${id}`);
+});
+
+/** Leaves a voter running with no client, and gives its pid. */
+async function loneVoter() {
+  const locks = manager();
+  await locks.request("x", () => {});
+  await locks.close();
+  return latestGeneration(folder).pid;
+}
+
+const untilEnded = (pid) => expect.poll(() => isRunning(pid), { timeout: 30_000 }).toBe(false);
+
+test("a voter whose folder is removed does not make it again", async () => {
+  const pid = await loneVoter();
+  removeFolder(folder);
+  await untilEnded(pid);
+  expect(existsSync(folder)).toBe(false);
+});
+
+test("a voter that has been replaced leaves its successor's state file alone", async () => {
+  const pid = await loneVoter();
+  process.kill(pid, "SIGSTOP");
+  onTestFinished(() => void (isRunning(pid) && process.kill(pid, "SIGCONT")));
+  removeFolder(folder);
+  await manager().request("x", () => {});
+  const stateOf = () => readFileSync(join(folder, "local.json"), "utf8");
+  const state = stateOf();
+  process.kill(pid, "SIGCONT");
+  await untilEnded(pid);
+  expect(stateOf()).toBe(state);
 });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, renameSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -32,10 +32,16 @@ export async function freeAddresses(count) {
   return addresses.sort();
 }
 
+/** Moves the folder aside first: a voter that still runs could otherwise add a file while it is being emptied. */
+export function removeFolder(folder) {
+  renameSync(folder, `${folder}.gone`);
+  rmSync(`${folder}.gone`, { recursive: true });
+}
+
 /** A folder that is removed when the test ends. */
 export function temporaryFolder(cleanUp = onTestFinished) {
   const folder = mkdtempSync(join(tmpdir(), "quorlock-test-"));
-  cleanUp(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  cleanUp(() => removeFolder(folder));
   return folder;
 }
 

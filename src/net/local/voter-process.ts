@@ -57,18 +57,22 @@ async function watch(client: string, wasListed = false): Promise<void> {
   watched.delete(client);
 }
 
+/** If its files are removed, a second voter can start, so this one must neither go on nor write any more. */
+function isCurrent(): boolean {
+  try {
+    return latestGeneration(folder)?.id === id;
+  } catch {
+    return false;
+  }
+}
+
 async function serveUntilIdle(): Promise<void> {
   await server.start();
   setInterval(() => {
     const now = new Date();
     for (const name of readdirSync(folder)) utimes(join(folder, name), now, now, () => {});
   }, TOUCH_EVERY_MS);
-  // If its files are removed, a second voter can start, so this one must not go on.
-  for (
-    let idleMs = 0;
-    idleMs < LEAVE_WHEN_IDLE_MS && latestGeneration(folder)?.id === id;
-    idleMs += LOOK_EVERY_MS
-  ) {
+  for (let idleMs = 0; idleMs < LEAVE_WHEN_IDLE_MS && isCurrent(); idleMs += LOOK_EVERY_MS) {
     const stats = server.stats();
     if (stats && stats.clients + stats.tickets > 0) idleMs = 0;
     await sleep(LOOK_EVERY_MS);
@@ -77,7 +81,7 @@ async function serveUntilIdle(): Promise<void> {
 
 process.title = "quorlock local voter";
 process.on("exit", () => {
-  server.closeNow();
+  if (isCurrent()) server.closeNow();
   forget(folder, id);
 });
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => process.exit(0));
