@@ -13,8 +13,11 @@ import { figure, times, whole } from "./harness/format.js";
 
 const OPERATIONS = 200_000;
 const MAX_BYTES_PER_LOCK = 400;
-/** Each series grows a hundredfold or more. Linear cost would too; a logarithm and cache misses stay under this. */
-const MAX_COST_GROWTH = 4;
+/**
+ * Over the last tenfold step of a series, where a linear cost would grow tenfold and a square root 3.2-fold. The first
+ * step says little: there the data outgrows the CPU's caches and V8's young generation, once.
+ */
+const MAX_COST_GROWTH = 3;
 const MAX_MEMORY_GROWTH_BYTES = 2e6;
 
 // One voter gets every request, so it bears the most that any voter of a larger cluster can.
@@ -40,8 +43,8 @@ async function series(what, sizes, costUsAt) {
     costs.push(await costUsAt(size));
     printRow(what.replace("#", whole(size)), `${figure(costs.at(-1))} µs`);
   }
-  const growth = costs.at(-1) / costs[0];
-  printRow("  growth", times(growth), `< ${MAX_COST_GROWTH}×`, growth < MAX_COST_GROWTH);
+  const growth = costs.at(-1) / costs.at(-2);
+  printRow("  growth over the last step", times(growth), `< ${MAX_COST_GROWTH}×`, growth < MAX_COST_GROWTH);
 }
 
 async function expectAtVoter(voter, what, least) {
