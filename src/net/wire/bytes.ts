@@ -4,9 +4,6 @@ const SLAB_BYTES = 32 * 1024;
 const SHORT_TEXT = 48;
 const BEYOND_LATIN1 = /[\u0100-\uffff]/;
 
-/** A contended name and its rivals' ids come again and again, and a new string costs a call into the runtime. */
-const recentTexts: string[] = new Array(256).fill("");
-
 /** Bytes that are not a valid frame. */
 export class WireError extends Error {}
 
@@ -144,21 +141,7 @@ export class Reader {
     const length = header >> 1;
     if (length > maxLength) throw new WireError("a text is too long");
     const at = this.claim(header & 1 ? 2 * length : length);
-    if (header & 1) return this.bytes.toString("utf16le", at, this.at);
-    return length > SHORT_TEXT ? this.bytes.toString("latin1", at, this.at) : this.recentText(at, length);
-  }
-
-  private recentText(at: number, length: number): string {
-    const { bytes } = this;
-    let hash = length;
-    for (let index = at; index < this.at; index++) hash = (31 * hash + (bytes[index] as number)) | 0;
-    const slot = hash & (recentTexts.length - 1);
-    const known = recentTexts[slot] as string;
-    let same = 0;
-    while (same < known.length && known.charCodeAt(same) === bytes[at + same]) same++;
-    if (same === length && known.length === length) return known;
-    recentTexts[slot] = bytes.toString("latin1", at, this.at);
-    return recentTexts[slot];
+    return this.bytes.toString(header & 1 ? "utf16le" : "latin1", at, this.at);
   }
 
   private claim(size: number): number {

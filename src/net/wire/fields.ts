@@ -14,10 +14,7 @@ export const integer: Field<number> = {
 
 export const milliseconds: Field<number> = { write: integer.write, read: (reader) => reader.f64() };
 
-export const flag: Field<boolean> = {
-  write: (writer, value) => writer.u8(value ? 1 : 0),
-  read: oneOf([false, true]).read,
-};
+export const flag: Field<boolean> = oneOf([false, true]);
 
 export function within(field: Field<number>, least: number, most: number): Field<number> {
   return {
