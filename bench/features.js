@@ -7,36 +7,30 @@ import { warmUpTeams } from "./harness/measure.js";
 import { serverPool } from "./harness/servers.js";
 import { startTeams } from "./harness/teams.js";
 
-// Those that leave large heaps behind come last.
-const SECTIONS = {
-  startup,
-  run: runCommandTime,
-  rates,
-  "refused-try": refusedTry,
-  retained,
-  election,
-  clients: manyClients,
-  query,
-};
+// These share one set of running teams. The one that leaves large heaps behind comes last.
+const PROBES = { startup, run: runCommandTime, "refused-try": refusedTry, retained, election, query };
 
 async function run(options, report) {
-  const context = { servers: serverPool(), profileFolder: options.profileFolder };
-  const teams = await startTeams(options.contenders, context, report);
   const chosen = (id) => options.workloads.includes(id);
   const figures = {};
-  const runSection = async (id, section) => {
+  const runSection = async (id, section, ...subjects) => {
     report.progress(id);
-    figures[id] = await section(teams, options, report).catch((error) => report.problem(id, error));
+    figures[id] = await section(...subjects, options, report).catch((error) => report.problem(id, error));
   };
-  if (chosen("idle")) await runSection("idle", idle);
+  if (RATE_IDS.some(chosen)) await runSection("rates", rates);
+  if (chosen("clients")) await runSection("clients", manyClients);
+  const probes = Object.entries(PROBES).filter(([id]) => chosen(id));
+  if (probes.length === 0 && !chosen("idle")) return figures;
+
+  const context = { servers: serverPool(), profileFolder: options.profileFolder };
+  const teams = await startTeams(options.contenders, context, report);
+  if (chosen("idle")) await runSection("idle", idle, teams);
   await warmUpTeams(
     teams.filter(({ id }) => id !== NO_LOCK.id),
     options,
     report,
   );
-  for (const [id, section] of Object.entries(SECTIONS)) {
-    if (section === rates ? RATE_IDS.some(chosen) : chosen(id)) await runSection(id, section);
-  }
+  for (const [id, probe] of probes) await runSection(id, probe, teams);
   return figures;
 }
 
@@ -57,7 +51,7 @@ await runCommand({
     ]),
     NO_LOCK,
   ],
-  workloads: ["idle", ...Object.keys(SECTIONS).flatMap((id) => (id === "rates" ? RATE_IDS : [id]))],
+  workloads: [...RATE_IDS, "clients", "idle", ...Object.keys(PROBES)],
   defaults: { rounds: 3, seconds: 0.3 },
   run,
 });

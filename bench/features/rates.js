@@ -1,6 +1,7 @@
 // The features that are timed as loops, in the same way as the main workloads.
 import { duration, spread, whole } from "../harness/format.js";
 import { measureRounds } from "../harness/measure.js";
+import { measureInTurns } from "../harness/turns.js";
 import { WORKLOADS } from "../harness/workloads.js";
 
 const { fresh, wide, hot, "hot-many": hotMany } = WORKLOADS;
@@ -81,27 +82,20 @@ function printRates(title, workloads, results, report) {
 
 export const RATE_IDS = RATES.map(({ id }) => id);
 
-export async function rates(teams, options, report) {
+export async function rates(options, report) {
   const workloads = RATES.filter(({ id }) => options.workloads.includes(id));
-  const results = await measureRounds(pairsOf(workloads, teams), options, report);
+  const { results } = await measureInTurns(pairsOf(workloads, options.contenders), options, report);
   printRates("Rates", workloads, results, report);
   return results;
 }
 
-export async function manyClients(teams, options, report) {
-  const guests = [];
-  const crowds = new Map();
-  for (const { team, workload } of pairsOf(CROWDS, teams)) {
-    if (!crowds.has(team)) crowds.set(team, { ...team, clients: [...team.clients] });
-    const { clients } = crowds.get(team);
-    const added = await Promise.all(
-      Array.from({ length: workload.processes - clients.length }, team.openGuest),
-    );
-    clients.push(...added);
-    guests.push(...added);
+/** Ten times the processes share the same cores, so the runs are ten times as long. */
+export async function manyClients(options, report) {
+  const longer = { ...options, seconds: 10 * options.seconds };
+  const results = [];
+  for (const crowd of CROWDS) {
+    results.push(...(await measureInTurns(pairsOf([crowd], options.contenders), longer, report)).results);
   }
-  const results = await measureRounds(pairsOf(CROWDS, [...crowds.values()]), options, report);
-  await Promise.all(guests.map((guest) => guest.stop()));
   printRates("Ten times the client processes", CROWDS, results, report);
   return results;
 }

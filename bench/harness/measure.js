@@ -80,15 +80,18 @@ export async function measureChecked(team, workload, seconds, report) {
  * runs on free names and then on a contended one. With less, its rate on `hot` still rises from round to round.
  */
 export async function warmUpTeams(teams, { seconds }, report) {
-  const free = { id: "the warm-up", processes: 4, tasks: 4, names: 100_000 };
-  const contended = { ...free, tasks: 1, names: 1, hold: "turn" };
   for (const team of teams) {
+    const free = { id: "the warm-up", processes: team.clients.length, tasks: 4, names: 100_000 };
+    const contended = { ...free, tasks: 1, names: 1, hold: "turn" };
     await measureChecked(team, free, Math.min(4 * seconds, 2), report);
     await measureChecked(team, contended, Math.min(10 * seconds, 5), report);
   }
 }
 
-/** Warms up each `{ team, workload }`, then times each once a round, reversing the order every round. */
+/**
+ * Warms up each `{ team, workload }`, then times each once a round, reversing the order every round. All the teams
+ * stay running, so it suits workloads that mostly wait; `measureInTurns` is for those that fill the cores.
+ */
 export async function measureRounds(pairs, { rounds, seconds }, report) {
   const cells = pairs.map((pair) => ({ ...pair, runs: [], failed: false }));
   for (let round = 0; round <= rounds; round++) {

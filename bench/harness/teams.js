@@ -3,12 +3,12 @@ import { resolve } from "node:path";
 import { cpuUsOf, startWorker, temporaryFolder } from "./processes.js";
 import { sum } from "./statistics.js";
 
-const CLIENTS = 4;
+export const CLIENTS = 4;
 
 export const callAll = (workers, method, argument) =>
   Promise.all(workers.map((worker) => worker.call(method, argument)));
 
-export async function startTeam(contender, { servers, profileFolder }) {
+export async function startTeam(contender, { servers, profileFolder, size = CLIENTS }) {
   const home = temporaryFolder();
   const spawn = (module, role) =>
     startWorker(module, {
@@ -21,10 +21,10 @@ export async function startTeam(contender, { servers, profileFolder }) {
     const startup = await client.call("open", { adapter: contender.adapter, config: configOf(index) });
     return { ...client, startup };
   };
-  const last = openClient(CLIENTS - 1);
+  const last = openClient(size - 1);
   if (contender.lastOpensFirst) await last;
   const clients = await Promise.all([
-    ...Array.from({ length: CLIENTS - 1 }, (_, index) => openClient(index)),
+    ...Array.from({ length: size - 1 }, (_, index) => openClient(index)),
     last,
   ]);
   return {
@@ -32,7 +32,7 @@ export async function startTeam(contender, { servers, profileFolder }) {
     cluster,
     clients,
     /** One more client process, which never votes. The caller stops it. */
-    openGuest: () => openClient(CLIENTS),
+    openGuest: () => openClient(size),
     /** Counters since the start. The first `active` clients take locks; the others count as servers. */
     async usage(active) {
       const usages = await callAll([...this.clients, ...workers], "usage");

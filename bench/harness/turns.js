@@ -3,7 +3,7 @@
 import { measureChecked, summarise, WARM_UP_SECONDS, warmUpTeams } from "./measure.js";
 import { stopAll } from "./processes.js";
 import { serverPool } from "./servers.js";
-import { startTeam } from "./teams.js";
+import { CLIENTS, startTeam } from "./teams.js";
 import { CROWDED } from "./workloads.js";
 
 export const CHECK_SECONDS = 0.2;
@@ -11,7 +11,8 @@ export const CHECK_SECONDS = 0.2;
 /** Starts the contender afresh, warms it up, times each of its cells once, and checks it in a crowd. */
 async function takeTurn(contender, cells, options, report) {
   const { profileFolder, seconds } = options;
-  const team = await startTeam(contender, { servers: serverPool(), profileFolder });
+  const size = Math.max(CLIENTS, ...cells.map(({ workload }) => workload.processes));
+  const team = await startTeam(contender, { servers: serverPool(), profileFolder, size });
   // The untimed runs of other workloads would blur a profile.
   const isProfiled = contender.ours && profileFolder;
   if (!isProfiled) await warmUpTeams([team], options, report);
