@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { listFromPs, listProcesses } from "../../src/cli/run/processes.js";
 import { local } from "../../src/index.js";
-import { startCluster, temporaryFolder } from "../support/cluster.js";
+import { startCluster } from "../support/cluster.js";
+import { localRoot } from "../support/local.js";
 import { needs } from "../support/needs.js";
 import {
   aliveAtHandOver,
@@ -16,7 +17,8 @@ import {
   until,
 } from "./support.js";
 
-const cluster = sharedCluster({ leaseMs: 3000 });
+// The watchdog has a fifth of the lease to act in, which must outlast a stall of a busy machine.
+const cluster = sharedCluster({ leaseMs: 8000 });
 
 const runScript = (context, name, script, flags = [], env = cluster.env) =>
   quorlock(context, ["run", ...flags, name, "--", "sh", "-c", script], { env });
@@ -55,7 +57,7 @@ describe.runIf(process.platform === "linux").concurrent("nothing runs on without
   });
 
   test("the voters go away: SIGTERM comes first, then SIGKILL", async (context) => {
-    const own = await startCluster({ leaseMs: 4000, cleanUp: context.onTestFinished });
+    const own = await startCluster({ leaseMs: 12_000, cleanUp: context.onTestFinished });
     const script = 'trap "echo term" TERM; echo $$; for i in $(seq 50); do sleep 1 & wait; done';
     const run = runScript(context, "cut", script, [], envOf(own));
     const [pid] = await run.printed(/\d+/);
@@ -77,7 +79,7 @@ describe.runIf(process.platform === "linux").concurrent("nothing runs on without
   });
 
   test("run --local is killed", async (context) => {
-    const env = { QUORLOCK_LOCAL_DIR: temporaryFolder(context.onTestFinished) };
+    const env = { QUORLOCK_LOCAL_DIR: localRoot(context.onTestFinished) };
     const { child, pids } = await holdStubbornly(context, "here", ["--local"], env);
     Object.assign(process.env, env);
     const locks = local({ maxStallMs: 0 });

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { freeAddresses, SECRET, startCluster, temporaryFolder } from "../support/cluster.js";
+import { localRoot } from "../support/local.js";
 import { needs } from "../support/needs.js";
 import { startPostgres } from "../support/postgres.js";
 import { Examples } from "./example.js";
@@ -44,7 +45,7 @@ test("accounts-server.js loses no deposit among its workers", async (context) =>
     PORT: address.split(":")[1],
     WORKERS: "3",
     ACCOUNTS_DIR: folder,
-    QUORLOCK_LOCAL_DIR: join(folder, ".locks"),
+    QUORLOCK_LOCAL_DIR: localRoot(),
   });
   await server.until(() => server.matching(/listens/).length === 3);
   const post = (query) => fetch(`http://${address}/deposit?${query}`, { method: "POST" });

@@ -1,30 +1,22 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { local } from "../../src/index.js";
 import { latestGeneration, takeOver } from "../../src/net/local/generations.js";
 import { bePresent, isRunning } from "../../src/net/local/presence.js";
-import { removeFolder, statusWhere, temporaryFolder, untilPending } from "../support/cluster.js";
+import { removeFolder, statusWhere, untilPending } from "../support/cluster.js";
+import { localRoot } from "../support/local.js";
 
 const FIXTURE = join(import.meta.dirname, "../fixtures/local-client.js");
 let root = "";
 let folder = "";
 
-// The lease is longer than any test, so nothing here can have waited one out. A voter leaves when its folder goes.
+// The lease is longer than any test, so nothing here can have waited one out.
 beforeEach((context) => {
-  root = temporaryFolder(context.onTestFinished);
+  root = localRoot(context.onTestFinished);
   folder = join(root, "default");
   vi.stubEnv("QUORLOCK_LOCAL_DIR", root);
 });
@@ -184,18 +176,23 @@ async function loneVoter() {
 
 const untilEnded = (pid) => expect.poll(() => isRunning(pid), { timeout: 30_000 }).toBe(false);
 
-test("a voter whose folder is removed does not make it again", async () => {
-  const pid = await loneVoter();
-  removeFolder(folder);
+test("a voter whose folder is removed leaves word of its tokens, which a crash has put ahead of the clock", async () => {
+  process.kill(await loneVoter(), "SIGKILL");
+  const locks = manager();
+  const token = await locks.request("x", (lock) => lock.token);
+  expect(token).toBeGreaterThan((Date.now() + 60_000) * 1000);
+  await locks.close();
+  const { pid } = latestGeneration(folder);
+  await removeFolder(folder);
   await untilEnded(pid);
-  expect(existsSync(folder)).toBe(false);
+  expect(await manager().request("x", (lock) => lock.token)).toBeGreaterThan(token);
 });
 
 test("a voter that has been replaced leaves its successor's state file alone", async () => {
   const pid = await loneVoter();
   process.kill(pid, "SIGSTOP");
   onTestFinished(() => void (isRunning(pid) && process.kill(pid, "SIGCONT")));
-  removeFolder(folder);
+  await removeFolder(folder);
   await manager().request("x", () => {});
   const stateOf = () => readFileSync(join(folder, "local.json"), "utf8");
   const state = stateOf();

@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { freeAddresses, primeVoters, SECRET, temporaryFolder } from "../support/cluster.js";
+import { localRoot } from "../support/local.js";
 import { needs } from "../support/needs.js";
 import { CHECKOUT, NODE_TYPES, run, typeErrors, writeFiles } from "./project.js";
 
@@ -39,7 +40,7 @@ async function planCluster(size) {
 
 /** With null for `options`, the script uses `local()`. */
 async function expectLibraryWorks(folder, script, options) {
-  const env = { QUORLOCK_LOCAL_DIR: temporaryFolder() };
+  const env = { QUORLOCK_LOCAL_DIR: localRoot() };
   const printed = await run(folder, [process.execPath, script, JSON.stringify(options)], env);
   expect(JSON.parse(printed)).toEqual(JOB_DONE);
 }

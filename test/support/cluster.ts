@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { mkdtempSync, renameSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -33,9 +34,9 @@ export async function freeAddresses(count) {
 }
 
 /** Moves the folder aside first: a voter that still runs could otherwise add a file while it is being emptied. */
-export function removeFolder(folder) {
-  renameSync(folder, `${folder}.gone`);
-  rmSync(`${folder}.gone`, { recursive: true });
+export async function removeFolder(folder) {
+  await rename(folder, `${folder}.gone`);
+  await rm(`${folder}.gone`, { recursive: true, maxRetries: 5 });
 }
 
 /** A folder that is removed when the test ends. */

@@ -57,12 +57,12 @@ async function watch(client: string, wasListed = false): Promise<void> {
   watched.delete(client);
 }
 
-/** If its files are removed, a second voter can start, so this one must neither go on nor write any more. */
-function isCurrent(): boolean {
+/** The id of the voter that the folder names, if it still names one. */
+function currentId(): string | undefined {
   try {
-    return latestGeneration(folder)?.id === id;
+    return latestGeneration(folder)?.id;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -72,7 +72,8 @@ async function serveUntilIdle(): Promise<void> {
     const now = new Date();
     for (const name of readdirSync(folder)) utimes(join(folder, name), now, now, () => {});
   }, TOUCH_EVERY_MS);
-  for (let idleMs = 0; idleMs < LEAVE_WHEN_IDLE_MS && isCurrent(); idleMs += LOOK_EVERY_MS) {
+  // If its files are removed, a second voter can start, so this one must not go on.
+  for (let idleMs = 0; idleMs < LEAVE_WHEN_IDLE_MS && currentId() === id; idleMs += LOOK_EVERY_MS) {
     const stats = server.stats();
     if (stats && stats.clients + stats.tickets > 0) idleMs = 0;
     await sleep(LOOK_EVERY_MS);
@@ -81,7 +82,8 @@ async function serveUntilIdle(): Promise<void> {
 
 process.title = "quorlock local voter";
 process.on("exit", () => {
-  if (isCurrent()) server.closeNow();
+  // The state file is a successor's if there is one. If not, it is written even into a removed folder, for the tokens.
+  if ((currentId() ?? id) === id) server.closeNow();
   forget(folder, id);
 });
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => process.exit(0));
