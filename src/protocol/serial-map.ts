@@ -44,7 +44,7 @@ export class SerialMap<Value extends object> {
     return true;
   }
 
-  /** Oldest first. It passes over what is deleted or added meanwhile. */
+  /** Oldest first, where keys were set in rising order. It passes over what is deleted or added meanwhile. */
   *[Symbol.iterator](): IterableIterator<Value> {
     const latest: number[] = [];
     for (let key = this.newest; latest.length < this.inRing; key--) if (this.get(key)) latest.push(key);

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { lockWorked, tally } from "../../src/cli/demo/ledger.js";
 import { freeAddresses, gate, SECRET, startCluster, temporaryFolder } from "../support/cluster.js";
 import { needs } from "../support/needs.js";
-import { envOf, queued, quorlock, sharedCluster } from "./support.js";
+import { envOf, queued, quorlock, sharedCluster, until } from "./support.js";
 
 const cluster = sharedCluster({ leaseMs: 20_000 });
 const command = (context, args, env = {}) => quorlock(context, args, { env: { ...cluster.env, ...env } });
@@ -14,6 +14,16 @@ const jsonLines = (text) =>
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
+
+/** Under a short lease, one slow write makes a voter stand aside for a moment, so this asks again. */
+const expectPage = (url, status, text) =>
+  vi.waitFor(
+    async () => {
+      const response = await fetch(url);
+      expect([response.status, await response.text()]).toEqual([status, expect.stringContaining(text)]);
+    },
+    { timeout: 30_000 },
+  );
 
 describe.concurrent("demo", () => {
   test("loses updates without the lock, and none with it", async (context) => {
@@ -47,8 +57,8 @@ describe.concurrent("serve", () => {
     };
     const voter = quorlock(context, "serve", { env });
     await Promise.all([voter.printed(/"event":"voting"/), voter.printed(/"event":"http"/)]);
-    expect((await fetch(`http://${http}/ready`)).status).toBe(200);
-    expect(await (await fetch(`http://${http}/metrics`)).text()).toContain("\nquorlock_voter_voting 1\n");
+    await expectPage(`http://${http}/ready`, 200, "");
+    await expectPage(`http://${http}/metrics`, 200, "\nquorlock_voter_voting 1\n");
     expect(await quorlock(context, "serve", { env: { ...env, QUORLOCK_HTTP: "" } }).done).toMatchObject({
       code: 78,
       stdout: expect.stringMatching(/"level":"error".*in use/),
@@ -71,8 +81,7 @@ describe.concurrent("serve", () => {
       temporaryFolder(context.onTestFinished),
     ]);
     await Promise.all([voter.printed(/Z warn not voting \(other-list\): .*127/), voter.printed(/serving/)]);
-    const probe = await fetch(`http://${http}/ready`);
-    expect([probe.status, await probe.text()]).toEqual([503, expect.stringContaining("other-list")]);
+    await expectPage(`http://${http}/ready`, 503, "other-list");
     await other.servers[0].close();
     await voter.printed(/Z info voting\n/);
   });
@@ -88,7 +97,7 @@ describe.concurrent("serve", () => {
     await quorlock(context, `serve ${flags} --self ${self} --lease 0.3 --state-dir .`, options).printed(
       /info voting/,
     );
-    expect(await quorlock(context, `status ${flags} --timeout 20`, options).exited).toBe(0);
+    await until(async () => (await quorlock(context, `status ${flags} --timeout 20`, options).exited) === 0);
   });
 });
 

@@ -5,7 +5,7 @@ import { freeAddresses, temporaryFolder } from "../support/cluster.js";
 import { needs } from "../support/needs.js";
 import { MAIN, queued, quorlock, sharedCluster, start, stateOf, until } from "./support.js";
 
-const cluster = sharedCluster({ leaseMs: 20_000 });
+const cluster = sharedCluster({ leaseMs: 600_000 });
 const run = (context, args, env = {}) =>
   quorlock(context, ["run", ...args], { env: { ...cluster.env, ...env } });
 

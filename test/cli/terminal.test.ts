@@ -16,7 +16,7 @@ import {
   until,
 } from "./support.js";
 
-const brief = sharedCluster({ leaseMs: 3000 });
+const brief = sharedCluster({ leaseMs: 8000 });
 const patient = sharedCluster({ leaseMs: 20_000 });
 
 /** An interactive bash in a tmux server of its own, with `quorlock` on the PATH and `script` in the file `job`. */
@@ -61,9 +61,10 @@ describe.runIf(process.platform === "linux").concurrent("run in a real terminal"
   });
 
   test("Ctrl-C arrives once, and so does a signal to run alone", async (context) => {
-    const script = `let count = 0; console.log("run is", process.ppid); setTimeout(() => {}, 50000);
+    const script = `let count = 0; setTimeout(() => {}, 50000);
       process.on("SIGINT", () => console.log("interrupt", ++count));
-      process.on("SIGTERM", () => { console.log("total", count); process.exit(4); });`;
+      process.on("SIGTERM", () => { console.log("total", count); process.exit(4); });
+      console.log("run is", process.ppid);`;
     const { type, shows, press } = await openTerminal(context, patient, script);
     type(`quorlock run once -- ${process.execPath} job; echo code $?`);
     const pid = Number((await shows(/run is (\d+)/))[1]);

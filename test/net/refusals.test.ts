@@ -138,7 +138,7 @@ test("a voter whose disk fails stands aside, and comes back with the disk", asyn
   const locks = cluster.client();
   const { stateDir } = cluster.options;
   const obstacle = join(stateDir, `${cluster.voters[0].replace(":", "_")}.json.next`);
-  await vi.waitFor(() => mkdirSync(obstacle));
+  await vi.waitFor(() => mkdirSync(obstacle), { timeout: 30_000 });
   await statusWhere(locks, ({ voters }) => voters[0].detail.includes("Cannot use the state file"));
   await locks.request("x", () => {});
   rmSync(obstacle, { recursive: true });

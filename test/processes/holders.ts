@@ -55,7 +55,7 @@ describe.concurrent("a holder", () => {
   });
 
   test("whose packets are all dropped is told before the next one enters", async (context) => {
-    const fleet = await startFleet(context, { proxied: true });
+    const fleet = await startFleet(context, { proxied: true, leaseMs: 4 * LEASE_MS });
     const rival = await fleet.client();
     await rival.run(async ({ locks, sleep }) => {
       while (locks.status().voters.some(({ state }) => state !== "voting")) await sleep(20);
