@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { WireError, Writer } from "../../src/net/wire/bytes.js";
+import { Reader, WireError, Writer } from "../../src/net/wire/bytes.js";
 import { FrameParser, MAX_FRAME_BYTES, writeFrame } from "../../src/net/wire/frames.js";
 import { toRequester, toVoter } from "../../src/net/wire/messages.js";
 import { WIRE_VERSION } from "../../src/net/wire/preamble.js";
@@ -163,4 +163,13 @@ test("an oversized frame is refused at its header, and a long list at the frame'
   header.writeUInt32LE(MAX_FRAME_BYTES + 1);
   expect(() => decode(toVoter, header)).toThrow(/over 1048576 bytes/);
   expect(() => decode(toRequester, Buffer.from([5, 0, 0, 0, 0, 255, 255, 255, 255]))).toThrow(/ends early/);
+});
+
+test("a text is never taken for the one before it", () => {
+  const texts = ["abc", "abc", "xbc", "xbx", "xax", "xa", "xa\u0100", "xa\0", "", "xa"];
+  const [writer, reader] = [new Writer(), new Reader()];
+  for (const text of texts) writer.text(text);
+  const bytes = writer.take();
+  reader.open(bytes, 0, bytes.length);
+  expect(texts.map(() => reader.text(10))).toEqual(texts);
 });

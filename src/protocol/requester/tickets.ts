@@ -97,6 +97,10 @@ export class Tickets {
    * might never raise its range, or report a seat as free.
    */
   tryToEnter(ticket: Ticket, host: RequesterHost): boolean {
+    // All but the last grant of a ticket end here.
+    let grants = 0;
+    for (const { granted } of ticket.votes) if (granted) grants++;
+    if (grants < this.config.quorums.size) return false;
     const fresh: number[] = [];
     for (const { granted, link } of ticket.votes)
       if (granted && link.isUsable && link.freshUntil > host.now) fresh.push(link.voter);
