@@ -35,7 +35,7 @@ export async function startTeam(contender, { servers, profileFolder, size = CLIE
     openGuest: () => openClient(size),
     /** Counters since the start. The first `active` clients take locks; the others count as servers. */
     async usage(active) {
-      const usages = await callAll([...this.clients, ...workers], "usage");
+      const usages = await callAll([...clients, ...workers], "usage");
       const cpusUs = usages.map((usage) => usage.cpuUs);
       return {
         clientCpuUs: sum(cpusUs.slice(0, active)),
